@@ -1,0 +1,30 @@
+# Set the account and the three partitions. The rest suits most clusters.
+default-resources:
+  # slurm_account: my_account
+  slurm_partition: cpu
+set-resources:
+  fit_deep:
+    slurm_partition: gpu
+  explain_deep:
+    slurm_partition: gpu
+
+executor: slurm
+jobs: 100
+local-cores: 2
+latency-wait: 60
+# Each retry asks for twice the memory and time, and a deep fit continues from its checkpoint.
+retries: 2
+# sacct, the default, hangs on clusters without accounting.
+slurm-status-command: squeue
+
+# Short jobs are submitted this many at a time.
+group-components:
+  data: 50
+  short: 50
+  short_deep: 20
+# A submission has at most 8 cores and one GPU; a group's other members wait their turn.
+cores: 8
+resources:
+  gpu: 1
+set-resource-scopes:
+  gpu: local

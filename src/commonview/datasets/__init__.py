@@ -1,0 +1,1 @@
+"""Downloading, building and storing datasets."""

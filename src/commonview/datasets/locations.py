@@ -1,0 +1,85 @@
+"""Where each public file is, and its SHA-256. `archive#member` names a file inside an archive."""
+
+# ruff: noqa: E501
+
+from pathlib import Path
+from typing import NamedTuple
+
+from commonview.errors import InputError
+from commonview.files import file_digest
+
+
+class Source(NamedTuple):
+    sha256: str | None  # None where the file changes or its hash is not known
+    urls: tuple[str, ...]
+
+
+def verify(path: Path, source: Source, name: str) -> None:
+    if source.sha256 and (found := file_digest(path)) != source.sha256:
+        raise InputError(f"{name} has the SHA-256 hash {found}, not {source.sha256}.")
+
+
+def _each(hashes: dict[str, str | None], *folders: str) -> dict[str, Source]:
+    return {name: Source(sha, tuple(f + name for f in folders)) for name, sha in hashes.items()}
+
+
+_SALINAS_COPY = (
+    "https://raw.githubusercontent.com/AngryCai/GraphConvSC/"
+    "00d051f835dcf6d66c6c099a1c91c62ff76fa78c/HSI_Datasets/"
+)
+SOURCES = {
+    "mnist": _each(
+        {
+            "train-images-idx3-ubyte.gz": "440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609",
+            "train-labels-idx1-ubyte.gz": "3552534a0a558bbed6aed32b30c495cca23d567ec52cac8be1a0730e8010255c",
+            "t10k-images-idx3-ubyte.gz": "8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6",
+            "t10k-labels-idx1-ubyte.gz": "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6",
+        },
+        "https://storage.googleapis.com/cvdf-datasets/mnist/",
+        "https://ossci-datasets.s3.amazonaws.com/mnist/",
+    ),
+    "mfeat": _each(
+        {
+            "mfeat-fac": "83be9bc9fd50c6dd0b0532f6b6101956f1cf51c71b33f22d3f0cd2b5befb31b5",
+            "mfeat-fou": "d2bed48a4d302efe77bd80d52e16a211e99efe6fee9baf1c28dcc199c43c50ad",
+            "mfeat-kar": "db832668544497d0c06a2c1d1bfa0e17ba672812b7cfa6ed19f0941e19e1d7fa",
+            "mfeat-pix": "70a1cd033add46614464a8740ddc23c3693765985bde52ccb6b702bff23b64f1",
+            "mfeat-zer": "d4a0e302f2f61e823b906f78818c7c0ef078c0bbc23022affd6607d60ecfe4f3",
+        },
+        "https://archive.ics.uci.edu/ml/machine-learning-databases/mfeat/",
+        "https://archive.ics.uci.edu/static/public/72/multiple+features.zip#",
+    ),
+    "cora": _each(
+        {
+            "cora.cites": "ec1a372391b7f0f60a6aff0084e8abd8f19f0faa7e1f2441a41c492042d5945e",
+            "cora.content": "b8ebed0fd45e53995abafd1b70cf6a9fcc8f86abc5826d69b97fe6ca46e9c8ee",
+        },
+        "https://linqs-data.soe.ucsc.edu/public/lbc/cora.tgz#",
+        "https://raw.githubusercontent.com/tkipf/pygcn/master/data/cora/",
+    ),
+    "salinas_a": _each(
+        {
+            "SalinasA_corrected.mat": "d75684ed3ab71a1024cee0f9db9061f50a3523a92ff5edfbbb1eed976b9f1721",
+        },
+        "https://www.ehu.eus/ccwintco/uploads/1/1a/",
+        _SALINAS_COPY,
+    )
+    | _each(
+        {
+            "SalinasA_gt.mat": "17814c1d3296c0e29b27f320f2c4174d2a68adb87e376abe78f02923e2c2e454",
+        },
+        "https://www.ehu.eus/ccwintco/uploads/a/aa/",
+        _SALINAS_COPY,
+    ),
+    "rail": {
+        "rows.csv": Source(
+            None,
+            ("https://data.transportation.gov/api/views/7wn6-i5b9/rows.csv?accessType=DOWNLOAD",),
+        )
+    },
+    "xrmb": _each(
+        {"XRMBf2KALDI_window7_single1.mat": None, "XRMBf2KALDI_window7_single2.mat": None},
+        "https://home.ttic.edu/~klivescu/XRMB_data/full/",
+        "http://ttic.edu/livescu/XRMB_data/full/",
+    ),
+}

@@ -1,0 +1,33 @@
+"""Errors whose message is all that a user needs."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A config, file or argument that cannot be used."""
+
+
+class DivergenceError(RuntimeError):
+    """Training blew up, so there is no model."""
+
+
+class CollapseWarning(UserWarning):
+    """An encoder's output shrank to nothing, so its embedding means nothing."""
+
+
+def nearest(name: object, valid: Iterable[str]) -> str:
+    """A sentence that offers the valid name closest to a wrong one."""
+    names = {option.lower(): option for option in valid}
+    if not names:
+        return "None is accepted here."
+    close = get_close_matches(str(name).lower(), names, n=1, cutoff=0)
+    listing = f" Valid: {', '.join(sorted(names.values()))}." if len(names) <= 40 else ""
+    return f"Did you mean '{names[close[0]]}'?{listing}"
+
+
+def some(items: Iterable[object], limit: int = 5) -> str:
+    """The first few items, for a message."""
+    names = [str(item) for item in items]
+    more = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more

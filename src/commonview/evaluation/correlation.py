@@ -1,0 +1,26 @@
+"""The correlation between the views' embeddings."""
+
+import numpy as np
+
+from commonview.evaluation.case import Case
+from commonview.methods.base import correlations
+from commonview.methods.mcca import MCCA
+
+
+def _per_component(case: Case) -> np.ndarray:
+    each = list(case.samples.views.values())
+    if not case.paired and case.training:
+        # PCA doesn't pair components across views, so pair them on the training rows.
+        train = list(case.training().views.values())
+        each = MCCA(min(z.shape[1] for z in train), ridge=0).fit(train).transform_views(each)
+    return correlations(each)
+
+
+def mean(case: Case) -> float:
+    """Pearson's r, averaged over components and pairs of views."""
+    return _per_component(case).mean()
+
+
+def first(case: Case) -> float:
+    """Pearson's r of the first component."""
+    return _per_component(case)[0]

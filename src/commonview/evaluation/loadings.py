@@ -1,0 +1,64 @@
+"""Which features drive each component, and how stable that is."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from sklearn.base import clone
+
+from commonview.errors import InputError
+from commonview.methods.base import standardised
+from commonview.methods.scaling import Scaler
+
+MAX_BOOTSTRAP_ROWS = 10_000
+
+
+def feature_scores(views: list[np.ndarray]) -> list[np.ndarray]:
+    """The features with missing cells filled, at mean 0 and variance 1 (or 0 if constant)."""
+    return [Scaler.fit(x, "standard").apply(x, np.float32) for x in views]
+
+
+def loadings(features: list[np.ndarray], shared: np.ndarray) -> list[np.ndarray]:
+    """For each view, the correlation of every feature with every component."""
+    z = standardised(shared).astype(np.float32)
+    return [(x.T @ z).astype(float) / len(z) for x in features]
+
+
+def variance_explained(features: list[np.ndarray], shared: np.ndarray) -> np.ndarray:
+    """Views × components: the share of standardised variance that each adds to those before it."""
+    uncorrelated = np.linalg.qr(standardised(shared))[0]
+    each = zip(features, loadings(features, uncorrelated), strict=True)
+    return np.array([(r**2).sum(axis=0) / x.any(axis=0).sum() for x, r in each])
+
+
+def bootstrap(
+    estimator: Any, views: list[np.ndarray], shared: np.ndarray, groups: Any, count: int
+) -> np.ndarray:
+    """The loadings of refits on resampled samples or groups: refits × all features × components.
+
+    Each refit's components are matched to those of `shared` in order and sign, but not rotated.
+    """
+    rng = np.random.default_rng(0)
+    n = len(shared)
+    units = (
+        np.arange(n) if groups is None else np.unique(groups.astype(str), return_inverse=True)[1]
+    )
+    refits = []
+    for _ in range(count):
+        times = np.bincount(
+            rng.integers(0, units.max() + 1, units.max() + 1), minlength=units.max() + 1
+        )
+        rows = rng.permutation(np.repeat(np.arange(n), times[units]))[:MAX_BOOTSTRAP_ROWS]
+        sample = [x[rows] for x in views]
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                z = standardised(clone(estimator).fit_transform(sample))
+        except InputError:  # too few distinct samples for this many components: no support
+            refits.append(np.zeros((sum(x.shape[1] for x in views), shared.shape[1]), np.float32))
+            continue
+        agreement = standardised(shared[rows]).T @ z
+        _, order = linear_sum_assignment(np.abs(agreement), maximize=True)
+        z = z[:, order] * np.sign(np.diag(agreement[:, order]))
+        refits.append(np.vstack(loadings(feature_scores(sample), z)).astype(np.float32))
+    return np.stack(refits)

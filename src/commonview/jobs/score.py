@@ -1,0 +1,61 @@
+"""Score one fit from its stored embeddings."""
+
+from dataclasses import replace
+from functools import lru_cache, partial
+
+import numpy as np
+
+from commonview.datasets.store import Dataset, Stored
+from commonview.evaluation.case import Case
+from commonview.evaluation.metrics import measure, view_sets
+from commonview.files import write_json
+
+FORMAT_VERSION = 1
+# Larger splits are sampled. XRMB's are scored whole.
+MAX_ROWS, MAX_TRAINING_CELLS = 120_000, 10_000_000
+
+
+def run(spec: dict) -> None:
+    stored, samples = Stored(spec["embeddings"]), Stored(spec["data"]).samples
+    stored.samples = replace(samples, notes=(notes := stored.samples.notes))
+
+    def read(split: str, views: tuple[str, ...], max_rows: int = MAX_ROWS) -> Dataset:
+        if not (notes["raw"] and views == ("shared",)):
+            return stored.read(split, views, max_rows)
+        rows = stored.read(split, None, max_rows)
+        return replace(rows, views={"shared": np.hstack(list(rows.views.values()))})
+
+    @lru_cache(1)
+    def case(split: str, views: tuple[str, ...]) -> Case:
+        width = sum(stored.widths.get(view) or sum(stored.widths.values()) for view in views)
+        training = partial(
+            read, "train", views, min(max(MAX_TRAINING_CELLS // width, 2000), MAX_ROWS)
+        )
+        return Case(read(split, views), spec["seed"], notes["paired"], training)
+
+    tasks = []
+    for name, options in spec["metrics"].items():
+        sets = view_sets(options["views"], notes["views"])
+        if "shared" in sets and "factors" in stored.widths:
+            sets["factors"] = ["factors"]
+        if notes["raw"]:  # features that were never paired have no correlation
+            sets.pop("all", None)
+        splits = [split for split in stored.splits if split in options.get("splits", [split])]
+        tasks += [
+            (split, view, tuple(views), name) for split in splits for view, views in sets.items()
+        ]
+    rows = [
+        [
+            split,
+            view,
+            name,
+            measure(name, spec["metrics"][name], case(split, views))
+            if notes["status"] == "ok"
+            else None,
+        ]
+        for split, view, views, name in sorted(tasks)
+    ]
+    write_json(
+        f"results/scores/{spec['key']}.json",
+        {"format_version": FORMAT_VERSION, "status": notes["status"], "rows": rows},
+    )

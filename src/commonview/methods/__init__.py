@@ -1,0 +1,1 @@
+"""The estimators. They see arrays: no paths, labels or dataset names."""

@@ -1,0 +1,161 @@
+"""What every estimator shares: input checks, scaling, embedding in blocks, scoring, saving."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass, fields
+from itertools import combinations
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from commonview.errors import InputError
+from commonview.files import PathLike
+from commonview.methods import storage
+from commonview.methods.scaling import Scaler
+from commonview.methods.views import Views, as_arrays, row_blocks
+from commonview.parameters import check
+
+# The shared embedding, and each view's own (None for a missing view).
+Embedding = tuple[np.ndarray, list[Any]]
+
+
+@dataclass(repr=False, eq=False)
+class Estimator(BaseEstimator):
+    """Base of all methods. A subclass gives `_fit` and `_project`.
+
+    Parameters
+    ----------
+    scaling : "standard", "center", "gaussian" (ranks to normal scores) or "none".
+        Learned on the training rows, as are the means that fill missing cells.
+    unit_length : scale each sample's embedding to length 1, which often helps clustering.
+    """
+
+    _: KW_ONLY
+    scaling: str = "standard"
+    unit_length: bool = False
+
+    linear: ClassVar[bool] = True
+    paired: ClassVar[bool] = True  # component j means the same in every view
+
+    def fit(self, views: Views, y: Any = None, **options: Any) -> Self:
+        """Learn from a list of arrays or DataFrames with samples in rows. `y` is ignored."""
+        for field in fields(self):
+            check(field.name, getattr(self, field.name), f"{type(self).__name__}: {field.name}")
+        vars(self).pop("n_features_", None)
+        arrays, self.feature_names_ = as_arrays(views)
+        if len(arrays[0]) < 3:
+            raise InputError(f"At least 3 samples are needed, got {len(arrays[0])}.")
+        self._fit(arrays, **options)
+        self.n_features_ = [x.shape[1] for x in arrays]
+        return self
+
+    def transform(self, views: Views) -> np.ndarray:
+        """The shared embedding, samples × components. A missing view may be None."""
+        return np.concatenate([shared for shared, _ in self.embed_blocks(views)])
+
+    def transform_views(self, views: Views) -> list[Any]:
+        """One embedding per view, each computed from that view alone."""
+        blocks = zip(*(each for _, each in self.embed_blocks(views)), strict=True)
+        return [None if parts[0] is None else np.concatenate(parts) for parts in blocks]
+
+    def fit_transform(self, views: Views, y: Any = None, **options: Any) -> np.ndarray:
+        return self.fit(views, y, **options).transform(views)
+
+    def score(self, views: Views, y: Any = None) -> float:
+        """The correlation between the views' embeddings, averaged over components."""
+        if not self.paired:
+            raise InputError(f"{type(self).__name__} does not pair components across views.")
+        return float(correlations(self.transform_views(views)).mean())
+
+    def save(self, path: PathLike) -> None:
+        """Write the fitted model as a safetensors file, which `commonview.load` reads."""
+        check_is_fitted(self)
+        storage.save(self, path)
+
+    def embed_blocks(self, views: Views) -> Iterator[Embedding]:
+        """Both kinds of embedding for one block of rows after another."""
+        check_is_fitted(self)
+        arrays, _ = as_arrays(views, self.feature_names_)
+        for i, (x, width) in enumerate(zip(arrays, self.n_features_, strict=True)):
+            if x is not None and x.shape[1] != width:
+                raise InputError(f"View {i} has {x.shape[1]} columns; the model expects {width}.")
+        n_rows = next(len(x) for x in arrays if x is not None)
+        for rows in row_blocks(n_rows, min(sum(self.n_features_), 8192)):
+            shared, each = self._project([None if x is None else x[rows] for x in arrays])
+            if self.unit_length:
+                shared, each = (
+                    unit_rows(shared),
+                    [None if z is None else unit_rows(z) for z in each],
+                )
+            yield shared, each
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "n_features_")
+
+    def _fit(self, arrays: list[np.ndarray]) -> None:
+        raise NotImplementedError
+
+    def _project(self, arrays: list[Any]) -> Embedding:
+        raise NotImplementedError
+
+    def _fit_scalers(self, arrays: list[np.ndarray]) -> None:
+        self.scalers_ = []
+        for i, x in enumerate(arrays):
+            with _in_view(i):
+                self.scalers_.append(Scaler.fit(x, self.scaling))
+                if not self.scalers_[i].variance.any():
+                    raise InputError("every column is constant or missing.")
+
+    def _scaled(self, arrays: list[Any], dtype: Any = np.float64) -> list[Any]:
+        scaled = []
+        for i, (x, scaler) in enumerate(zip(arrays, self.scalers_, strict=True)):
+            with _in_view(i):
+                scaled.append(None if x is None else scaler.apply(x, dtype))
+        return scaled
+
+
+def combine(embeddings: list[Any], mixing: np.ndarray) -> np.ndarray:
+    """The shared embedding Σ zₙ Mₙ. The views that are present make up the others' share."""
+    present = [i for i, z in enumerate(embeddings) if z is not None]
+    shared: Any = sum(embeddings[i] @ mixing[i] for i in present)
+    if len(present) < len(embeddings):
+        shared = shared @ np.linalg.pinv(mixing[present].sum(axis=0), 1e-10) @ mixing.sum(axis=0)
+    return shared
+
+
+def standardised(z: np.ndarray) -> np.ndarray:
+    """Columns with mean 0 and variance 1; a constant column becomes 0."""
+    z = z - z[0].astype(float)
+    z -= z.mean(axis=0)
+    deviation = z.std(axis=0)
+    return z / np.where(deviation > 0, deviation, np.inf)
+
+
+def correlations(embeddings: list[Any]) -> np.ndarray:
+    """Each component's Pearson correlation, averaged over the pairs of views."""
+    scores = [standardised(z) for z in embeddings if z is not None]
+    if len(scores) < 2:
+        raise InputError("A correlation needs at least two views.")
+    pairs = [(a * b).mean(axis=0) for a, b in combinations(scores, 2)]
+    return np.clip(np.mean(pairs, axis=0), -1, 1)
+
+
+def signs(loadings: np.ndarray) -> np.ndarray:
+    """The sign that makes each column's largest loading positive; the first one wins a tie."""
+    size = np.abs(loadings)
+    largest = (size >= size.max(axis=0) * (1 - 1e-6)).argmax(axis=0)
+    return np.where(loadings[largest, np.arange(loadings.shape[1])] < 0, -1.0, 1.0)
+
+
+def unit_rows(z: np.ndarray) -> np.ndarray:
+    return z / np.maximum(np.linalg.norm(z, axis=1, keepdims=True), 1e-300)
+
+
+@contextmanager
+def _in_view(number: int) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"View {number}: {error}") from None

@@ -1,0 +1,54 @@
+"""Canonical correlation analysis of two views (Hotelling 1936)."""
+
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from commonview.errors import InputError
+from commonview.methods.base import signs
+from commonview.methods.linear import LinearEstimator, choose_ridges
+from commonview.methods.spectra import Spectra
+
+
+@dataclass(repr=False, eq=False)
+class CCA(LinearEstimator):
+    """Maximise aᵀ Cxy b subject to aᵀ (Cxx + λI) a = bᵀ (Cyy + λI) b = 1.
+
+    Parameters
+    ----------
+    n_components : the number of canonical pairs.
+    ridge : λ, added to the covariance of the scaled features. 0 is the textbook method;
+        "auto" leaves each view ten samples per effective dimension.
+
+    Attributes
+    ----------
+    correlations_ : the objective of each pair. These are the canonical correlations without a
+        ridge and lie below the training correlations with one. `score` measures held-out rows.
+    ridge_ : each view's λ.
+
+    >>> from sklearn.datasets import load_linnerud
+    >>> CCA(3, ridge=0).fit(load_linnerud(return_X_y=True)).correlations_.round(3)
+    array([0.796, 0.201, 0.073])
+    """
+
+    _: KW_ONLY
+    ridge: float | str = "auto"
+
+    def _fit(self, arrays: list[np.ndarray]) -> None:
+        if len(arrays) != 2:
+            raise InputError(f"CCA takes two views, got {len(arrays)}. Use MCCA for more.")
+        self._fit_scalers(arrays)
+        spectra = Spectra(arrays, self.scalers_, merge_duplicates=True)
+        k = self.n_components
+        if k > min(spectra.ranks):
+            raise InputError(f"n_components is {k}, but the views' ranks are {spectra.ranks}.")
+        self.ridge_, kept = choose_ridges(spectra, self.ridge)
+        x_root, y_root = (np.sqrt(each)[:, None] for each in kept)
+        cross = spectra.cross(0, 1)
+        left, values, right = np.linalg.svd(x_root * cross * y_root.T, full_matrices=False)
+        self.correlations_ = np.minimum(values[:k], 1)
+        a, b = x_root * left[:, :k], y_root * right[:k].T
+        flip = signs(spectra.bases[0].loadings(a))
+        a, b = (each * flip / np.linalg.norm(each, axis=0) for each in (a, b))
+        deviation_of_sum = np.sqrt(2 + 2 * (a * (cross @ b)).sum(axis=0))
+        self._set_maps(spectra, [a, b], np.stack([np.diag(1 / deviation_of_sum)] * 2))

@@ -1,0 +1,46 @@
+"""Identifiable DCCAE, with one small network per feature (Lyu and Fu 2020)."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+
+import torch
+from torch import Tensor
+
+from commonview.errors import InputError
+from commonview.methods.deep.autoencoder import Autoencoder
+from commonview.methods.deep.branches import Branch, ChannelBranch
+from commonview.methods.deep.stack import Stack, glorot
+
+MAX_CHANNELS = 5000
+
+
+@dataclass(repr=False, eq=False)
+class IDCCAE(Autoencoder):
+    """DCCAE whose encoders and decoders act on each feature alone; CCA then mixes the features.
+
+    It suits views that are linear mixtures bent by a different function in each feature.
+    `hidden` is one channel's. See `DeepEstimator` and `Autoencoder`.
+
+    >>> import numpy as np
+    >>> x = np.random.default_rng(0).normal(size=(200, 3))
+    >>> IDCCAE(2, epochs=20).fit_transform([x, x**3]).shape
+    (200, 2)
+    """
+
+    _: KW_ONLY
+    hidden: Sequence[int] = (48,)
+
+    def _branches(self, views: dict[int, Tensor], device: torch.device) -> list[Branch]:
+        widths = [x.shape[1] for x in views.values()]
+        if sum(widths) > MAX_CHANNELS:
+            raise InputError(
+                f"IDCCAE takes up to {MAX_CHANNELS} features in all, got {sum(widths)}."
+            )
+        if self.n_components > min(widths):
+            raise InputError(
+                f"n_components is {self.n_components}, but the views have {widths} features."
+            )
+        branch = ChannelBranch(widths, widths, None)
+        weights = glorot(branch.shapes(list(self.hidden)), device)
+        branch.encoder = Stack(weights, self.activation, self.dropout, self._dtype)
+        return [branch]

@@ -1,0 +1,89 @@
+"""The correlation objective and its gradient in closed form, for any number of views.
+
+Split the covariance C of the stacked codes into its blocks within views, D (plus a ridge), and
+between views, A. The objective is the mean of the k largest μ in A w = μ D w, over views − 1.
+For two views these μ are the canonical correlations (Andrew et al. 2013); for more, this is
+MAXVAR. Since dμ = wᵀ (dA − μ dD) w, nothing is divided by a gap between eigenvalues, and ties
+or dead units leave the gradient finite.
+"""
+
+import numpy as np
+import torch
+from scipy import linalg
+from torch import Tensor
+
+from commonview.errors import DivergenceError
+
+# Past this size, computing only the leading eigenvectors is faster.
+_SMALL = 40
+_SIGN_ITERATIONS = 40
+
+
+class Correlation:
+    """Maps codes, shaped (units of all views, samples), to the objective and its gradient."""
+
+    def __init__(self, widths: list[int], n_components: int, ridge: float) -> None:
+        self.k, self.ridge = n_components, ridge
+        self.within = linalg.block_diag(*(np.ones((width, width)) for width in widths))
+        self.between = 1 - self.within
+        self.scale = 1 / (n_components * (len(widths) - 1))
+
+    def solve(
+        self, covariance: np.ndarray, ridge: np.ndarray | float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The k largest μ, in rising order, and their w."""
+        side = len(covariance)
+        a, d = covariance * self.between, covariance * self.within
+        diagonal = d.reshape(-1)[:: side + 1]
+        diagonal *= 1 + 1e-12  # keeps D definite when the codes dwarf the ridge
+        diagonal += ridge
+        if side <= _SMALL:
+            values, vectors, failed = linalg.lapack.dsygv(a, d)
+            values, vectors = values[-self.k :], vectors[:, -self.k :]
+        else:
+            values, vectors, _, _, failed = linalg.lapack.dsygvx(
+                a, d, range="I", il=side - self.k + 1, iu=side, lwork=64 * side
+            )
+            values = values[: self.k]
+        if failed or not np.isfinite(covariance.trace()):
+            raise DivergenceError("the encoders' outputs are no longer finite")
+        return values, vectors
+
+    def __call__(self, codes: Tensor) -> tuple[float | Tensor, Tensor]:
+        """The objective, and the gradient of its negative with respect to the codes."""
+        n = codes.shape[1]
+        centred = codes.to(torch.float64, copy=True)
+        centred -= centred.mean(dim=1, keepdim=True)
+        value, slope = self._of_covariance(torch.mm(centred, centred.T), n - 1)
+        return value, torch.mm(slope, centred).to(codes.dtype)
+
+    def _of_covariance(self, scatter: Tensor, dof: int) -> tuple[float | Tensor, Tensor]:
+        # The matrix is small, and LAPACK on the host is the quickest way to solve it.
+        values, w = self.solve(scatter.cpu().numpy() / dof, self.ridge)
+        slope = np.where(self.within, (w * values) @ w.T, -w @ w.T) * (2 * self.scale / dof)
+        return values.sum() * self.scale, torch.from_numpy(slope).to(scatter.device)
+
+
+class DeviceCorrelation(Correlation):
+    """The same for two codes of k units each, never leaving the device, so a graph can hold it.
+
+    The μ then come in pairs ±σ, and the positive ones are picked by the matrix sign function,
+    which the Newton–Schulz iteration computes with products alone.
+    """
+
+    def __init__(self, n_components: int, ridge: float, device: torch.device) -> None:
+        super().__init__([n_components] * 2, n_components, ridge)
+        self.mask = torch.from_numpy(self.within).to(device)
+        self.eye = torch.eye(2 * n_components, dtype=torch.float64, device=device)
+
+    def _of_covariance(self, scatter: Tensor, dof: int) -> tuple[float | Tensor, Tensor]:
+        covariance = scatter / dof
+        within = covariance * self.mask
+        factor = torch.linalg.cholesky_ex(within + self.ridge * self.eye).L
+        whitener = torch.linalg.solve_triangular(factor, self.eye, upper=False)
+        sign = whitened = whitener @ (covariance - within) @ whitener.T
+        for _ in range(_SIGN_ITERATIONS):
+            sign = torch.addmm(sign, sign @ sign, sign, beta=1.5, alpha=-0.5)
+        absolute = sign @ whitened
+        slope = whitener.T @ (absolute - sign) @ whitener * (self.scale / dof)
+        return absolute.trace() * (self.scale / 2), slope

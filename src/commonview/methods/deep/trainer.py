@@ -1,0 +1,178 @@
+"""The one training loop: batches, schedule, early stopping, history and checkpoints."""
+
+import logging
+import math
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from commonview.errors import DivergenceError
+from commonview.methods.deep.checkpoint import Checkpoint
+from commonview.methods.deep.cuda_graph import capture
+from commonview.methods.deep.network import Network
+from commonview.methods.deep.optimiser import Adam, schedule_factor
+
+log = logging.getLogger(__name__)
+# Reading a step's loss makes the host wait for the device, so losses are read in bulk.
+_STEPS_PER_READ = 500
+
+
+class Trainer:
+    """Trains on `rows` of `data`. `measure` returns named scores; "tune_score" picks the epoch."""
+
+    def __init__(
+        self,
+        network: Network,
+        data: list[Tensor],
+        rows: Tensor,
+        measure: Callable[[], dict[str, float]] | None,
+    ) -> None:
+        self.network, self.data, self.rows, self.measure = network, data, rows, measure
+        self.settings = s = network.settings
+        self.adam = Adam(network.flat, network.gradient)
+        self.batch_size = min(s.batch_size or len(rows), len(rows))
+        self.n_batches = len(rows) // self.batch_size
+        self.epoch = self.best_epoch = 0
+        self.best_score = -math.inf
+        self.best = [tensor.clone() for tensor in network.tensors] if s.early_stopping else []
+        self.history: dict[str, np.ndarray] = {}
+        self._unread: list[Any] = []
+
+    def run(self, checkpoint: Checkpoint | None) -> None:
+        s = self.settings
+        step = self._full_batch_step() if self.batch_size == len(self.rows) else None
+        if checkpoint and (state := checkpoint.read()):
+            self._restore(state)
+            log.info("Resuming from the checkpoint at epoch %d.", self.epoch)
+        interval = 0.2 if sys.stderr.isatty() else 30
+        with tqdm(
+            total=s.epochs,
+            initial=self.epoch,
+            unit="epoch",
+            delay=5,
+            mininterval=interval,
+            maxinterval=60,
+        ) as bar:
+            while self.epoch < s.epochs and not self._out_of_patience():
+                if step:
+                    self._unread.append(step(self._rate(0)))
+                else:
+                    self._shuffled_epoch()
+                self.epoch += 1
+                if self.measure and (self.epoch % s.score_every == 0 or self.epoch == s.epochs):
+                    self._score(self.measure())
+                if len(self._unread) >= _STEPS_PER_READ:
+                    self._read_losses()
+                if checkpoint and checkpoint.due():
+                    checkpoint.write(self._state())
+                bar.update()
+        self._finish()
+
+    def _step(self, batch: list[Tensor], rate: Any) -> Any:
+        terms = self.network.backpropagate(batch)
+        self.adam.step(rate)
+        return terms
+
+    def _full_batch_step(self) -> Callable[[float], Any]:
+        batch = [x.contiguous() for x in self.network.batch(self.data, self.rows)]
+
+        def step(rate: Any) -> Any:
+            return self._step(batch, rate)
+
+        if self.settings.cuda_graph and self.network.device.type == "cuda":
+            return capture(step, self.network.tensors + self.adam.state)
+        return step
+
+    def _shuffled_epoch(self) -> None:
+        # Batches are equal, since a small last one would correlate by chance. The rest sit out.
+        order = self.rows[torch.randperm(len(self.rows)).to(self.rows.device)]
+        for i, rows in enumerate(order.split(self.batch_size)[: self.n_batches]):
+            self._unread.append(self._step(self.network.batch(self.data, rows), self._rate(i)))
+
+    def _rate(self, batch: int) -> float:
+        s = self.settings
+        progress = (self.epoch + batch / self.n_batches) / s.epochs
+        return s.learning_rate * schedule_factor(s.schedule, progress)
+
+    def _column(self, name: str) -> np.ndarray:
+        if name not in self.history:
+            self.history[name] = np.full(self.settings.epochs, np.nan)
+        return self.history[name]
+
+    def _read_losses(self) -> None:
+        if not self._unread:
+            return
+        terms = [
+            torch.stack(each).cpu() if isinstance(each[0], Tensor) else torch.tensor(each)
+            for each in zip(*self._unread, strict=True)
+        ]
+        self._unread = []
+        for name, values in self.network.losses(torch.stack(terms, 1).double()).items():
+            means = values.reshape(-1, self.n_batches).mean(1).numpy()
+            if not np.isfinite(means).all():
+                raise DivergenceError(f"the {name} is no longer finite")
+            self._column(name)[self.epoch - len(means) : self.epoch] = means
+
+    def _score(self, scores: dict[str, float]) -> None:
+        for name, value in scores.items():
+            self._column(name)[self.epoch - 1] = value
+        s = self.settings
+        if s.early_stopping:
+            recent = self.history["tune_score"][
+                max(self.epoch - s.smoothing * s.score_every, 0) : self.epoch
+            ]
+            smoothed = np.nanmean(recent)
+            # A mean of fewer scores is noisier, so it is only a fallback for short runs.
+            if self.best_epoch < s.smoothing * s.score_every or smoothed > self.best_score:
+                self.best_score, self.best_epoch = float(smoothed), self.epoch
+                _copy(self.best, self.network.tensors)
+
+    def _out_of_patience(self) -> bool:
+        s = self.settings
+        return s.early_stopping and self.epoch - self.best_epoch >= s.patience * s.score_every
+
+    def _finish(self) -> None:
+        self._read_losses()
+        self.history = {name: column[: self.epoch] for name, column in sorted(self.history.items())}
+        if self.settings.early_stopping:
+            _copy(self.network.tensors, self.best)
+        else:
+            self.best_epoch = self.epoch
+        first, last = self.history["loss"][[0, self.best_epoch - 1]]
+        if last > 1000 * (abs(first) + 1):
+            raise DivergenceError(f"the loss rose from {first:.3g} to {last:.3g}")
+
+    def _live(self) -> list[Tensor]:
+        return self.network.tensors + self.adam.state + self.best
+
+    def _state(self) -> dict[str, Tensor]:
+        self._read_losses()
+        state = {f"tensor {i}": tensor for i, tensor in enumerate(self._live())}
+        state |= {f"history {name}": torch.from_numpy(v) for name, v in self.history.items()}
+        progress = [self.epoch, self.best_epoch, self.best_score]
+        state["progress"] = torch.tensor(progress, dtype=torch.float64)
+        state["random"] = torch.get_rng_state()
+        if self.network.device.type == "cuda":
+            state["random on device"] = torch.cuda.get_rng_state(self.network.device)
+        return state
+
+    def _restore(self, state: dict[str, Tensor]) -> None:
+        _copy(self._live(), [state[f"tensor {i}"] for i in range(len(self._live()))])
+        for name, tensor in state.items():
+            if name.startswith("history "):
+                self.history[name.removeprefix("history ")] = tensor.numpy().copy()
+        epoch, best_epoch, self.best_score = state["progress"].tolist()
+        self.epoch, self.best_epoch = int(epoch), int(best_epoch)
+        torch.set_rng_state(state["random"])
+        if self.network.device.type == "cuda" and "random on device" in state:
+            torch.cuda.set_rng_state(state["random on device"], self.network.device)
+
+
+def _copy(targets: list[Tensor], sources: list[Tensor]) -> None:
+    for target, source in zip(targets, sources, strict=True):
+        target.copy_(source)

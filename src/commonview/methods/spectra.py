@@ -1,0 +1,222 @@
+"""Each view's principal coordinates, and their covariance across views.
+
+All linear methods work in these coordinates, so the samples are read once. With more samples
+than features everything comes from one features × features Gram matrix; otherwise from the
+samples × samples ones.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import linalg
+
+from commonview.errors import InputError
+from commonview.methods.scaling import Scaler
+from commonview.methods.views import row_blocks
+
+MAX_GRAM_SIDE = 25_000
+# A Gram matrix squares the condition number. Past this ratio of eigenvalues, look at the data again.
+ILL_CONDITIONED = 1e-7
+
+
+@dataclass
+class Basis:
+    """One view's principal coordinates, each of unit variance, strongest first."""
+
+    variances: np.ndarray
+    whitener: np.ndarray  # scaled features → coordinates, or samples → coordinates if wide
+    axes: np.ndarray | None = None  # covariance of the scaled features with the coordinates
+    data: np.ndarray | None = None  # a wide view, whose axes would cost as much as its Gram matrix
+    share: np.ndarray | None = None
+
+    def weights(self, coefficients: np.ndarray) -> np.ndarray:
+        """The weights on the scaled features that give these mixtures of the coordinates."""
+        if self.data is None:
+            return self.whitener @ coefficients
+        return self._through_samples(coefficients / self.variances[:, None], 1)
+
+    def loadings(self, coefficients: np.ndarray) -> np.ndarray:
+        """The covariance of the scaled features with these mixtures of the coordinates."""
+        if self.data is None:
+            return self.axes @ coefficients
+        return self._through_samples(coefficients, -1)
+
+    def _through_samples(self, coefficients: np.ndarray, power: int) -> np.ndarray:
+        data: Any = self.data
+        share: Any = self.share
+        return ((self.whitener @ coefficients).T @ data * share**power).T / len(data)
+
+
+class Spectra:
+    """The bases of several views, and the covariance Σ of all their coordinates.
+
+    With `merge_duplicates`, copies of a column together weigh as much as one.
+    """
+
+    def __init__(
+        self, arrays: list[np.ndarray], scalers: list[Scaler], merge_duplicates: bool = False
+    ) -> None:
+        self.n_samples = n = len(arrays[0])
+        width = sum(x.shape[1] for x in arrays)
+        if min(n, width) > MAX_GRAM_SIDE:
+            raise InputError(
+                f"{n:,} samples × {width:,} features is too large: linear methods need one of "
+                f"the two to be at most {MAX_GRAM_SIDE:,}."
+            )
+        self._scores: Any = None
+        self._covariance: Any = None
+        if width < n:
+            self.bases, self._covariance = _tall(arrays, scalers, merge_duplicates)
+        else:
+            each = [_alone(*pair, merge_duplicates) for pair in zip(arrays, scalers, strict=True)]
+            self.bases = [basis for basis, _ in each]
+            self._scores = np.hstack([scores for _, scores in each]) / np.sqrt(n)
+        self.ranks = [len(basis.variances) for basis in self.bases]
+        self.blocks = _blocks(self.ranks)
+        self.variances = np.concatenate([basis.variances for basis in self.bases])
+
+    def cross(self, a: int, b: int) -> np.ndarray:
+        """The block of Σ between two views."""
+        if self._scores is None:
+            return self._covariance[self.blocks[a], self.blocks[b]]
+        return self._scores[:, self.blocks[a]].T @ self._scores[:, self.blocks[b]]
+
+    def times(self, matrix: np.ndarray) -> np.ndarray:
+        """Σ @ matrix."""
+        if self._scores is None:
+            return self._covariance @ matrix
+        return self._scores.T @ (self._scores @ matrix)
+
+    def leading(self, scale: np.ndarray, count: int, needed: int) -> tuple[np.ndarray, np.ndarray]:
+        """Up to `count` leading eigenpairs of diag(scale) Σ diag(scale), and at least `needed`."""
+        if self._scores is None:
+            gram = self._covariance * scale * scale[:, None]
+        else:
+            scaled = self._scores * scale
+            gram = scaled @ scaled.T
+        side = len(gram)
+        values, vectors = linalg.eigh(gram, subset_by_index=(max(side - count, 0), side - 1))
+        keep = np.flatnonzero(values > values[-1] * 1e-15 * side**0.5)[::-1]
+        if len(keep) < needed:
+            raise InputError(
+                f"n_components is {needed}, but the views span only {len(keep)} dimensions."
+            )
+        values, vectors = values[keep], vectors[:, keep]
+        return values, vectors if self._scores is None else scaled.T @ vectors / np.sqrt(values)
+
+
+def _blocks(sizes: list[int]) -> list[slice]:
+    return [slice(*ends) for ends in pairwise(np.cumsum([0, *sizes]))]
+
+
+def _gram(
+    arrays: list[np.ndarray], scalers: list[Scaler], maps: list[np.ndarray] | None = None
+) -> np.ndarray:
+    """The covariance of the views side by side, each centred and then multiplied by its map."""
+    blocks = _blocks([x.shape[1] for x in maps or arrays])
+    n, width = len(arrays[0]), blocks[-1].stop
+    step = min(n, max(1024, width))
+    buffer, gram = np.empty((step, width)), np.zeros((width, width), order="F")
+    for rows in row_blocks(n, 1, step):
+        part = buffer[: len(arrays[0][rows])]
+        for i, (x, scaler) in enumerate(zip(arrays, scalers, strict=True)):
+            if maps is None:
+                scaler.centre(x[rows], out=part[:, blocks[i]])
+            else:
+                part[:, blocks[i]] = scaler.centre(x[rows]) @ maps[i]
+        gram = linalg.blas.dsyrk(1 / n, part.T, 1.0, gram, overwrite_c=True)
+    return gram + np.triu(gram, 1).T
+
+
+def _tall(
+    arrays: list[np.ndarray], scalers: list[Scaler], merge_duplicates: bool
+) -> tuple[list[Basis], np.ndarray]:
+    gram = _gram(arrays, scalers)
+    blocks = _blocks([x.shape[1] for x in arrays])
+    # Whiten correlations, not covariances, so that the columns' units cost no accuracy.
+    units, eigen = [], []
+    for block, scaler in zip(blocks, scalers, strict=True):
+        live = np.flatnonzero(scaler.variance)
+        unit = np.sqrt(np.diag(gram)[block][live])
+        values, vectors = np.linalg.eigh(
+            gram[block, block][np.ix_(live, live)] / unit / unit[:, None]
+        )
+        directions = np.zeros((len(scaler.variance), len(live)))
+        directions[live] = vectors
+        units.append(np.ones(len(directions)))
+        units[-1][live] = unit
+        eigen.append((values, directions))
+    feature_gram = gram
+    if again := any(values[0] < ILL_CONDITIONED * values[-1] for values, _ in eigen):
+        maps = [vectors / unit[:, None] for (_, vectors), unit in zip(eigen, units, strict=True)]
+        gram = _gram(arrays, scalers, maps)
+    bases, rotations = [], []
+    inner = _blocks([len(values) for values, _ in eigen]) if again else blocks
+    for i, ((values, vectors), unit, scaler) in enumerate(zip(eigen, units, scalers, strict=True)):
+        if again:
+            turn, spread = _graded_eigenvectors(gram[inner[i], inner[i]])
+            vectors = vectors @ turn
+        else:
+            turn, spread = vectors / unit[:, None], np.sqrt(values)
+        noise = np.linalg.norm(vectors * scaler.rounding[:, None], axis=0)
+        real = spread > np.maximum(noise, 1e-11 * spread.max())
+        if not real.any():
+            real = spread == spread.max()
+        vectors, spread, turn = vectors[:, real], spread[real], turn[:, real]
+        size = unit * scaler.factor
+        axes = vectors * spread * size[:, None]
+        share = np.ones(len(unit))
+        if merge_duplicates:
+            own = feature_gram[blocks[i], blocks[i]]
+            share = _shares(own * scaler.factor / unit[:, None])
+        _, deviations, principal = np.linalg.svd(axes * share[:, None], full_matrices=False)
+        whitener = vectors / spread / np.where(size > 0, size, np.inf)[:, None]
+        bases.append(Basis(deviations**2, whitener @ principal.T, axes @ principal.T))
+        rotations.append(turn / spread @ principal.T)
+    half = np.hstack([gram[:, block] @ r for block, r in zip(inner, rotations, strict=True)])
+    return bases, np.vstack([r.T @ half[block] for block, r in zip(inner, rotations, strict=True)])
+
+
+def _graded_eigenvectors(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Eigenvectors and root eigenvalues of a Gram matrix whose diagonal spans many magnitudes."""
+    size = np.maximum(np.sqrt(np.diag(gram)), 1e-150)
+    values, vectors = np.linalg.eigh(gram / size / size[:, None])
+    _, spread, turn = np.linalg.svd(np.sqrt(np.maximum(values, 0))[:, None] * vectors.T * size)
+    return turn.T, spread
+
+
+def _alone(x: np.ndarray, scaler: Scaler, merge_duplicates: bool) -> tuple[Basis, np.ndarray]:
+    """One view's basis, and its samples' coordinates."""
+    n, width = x.shape
+    data = scaler.centre(x)
+    if width < n:
+        (basis,), _ = _tall([x], [scaler], merge_duplicates)
+        return basis, data @ (basis.whitener * scaler.factor[:, None])
+    factor = scaler.factor * (scaler.variance > 0)
+    share = _shares(data, factor) if merge_duplicates else np.ones(width)
+    data *= factor * share
+    live = scaler.variance[scaler.variance > 0]
+    if np.median(live) < ILL_CONDITIONED * live.sum():
+        vectors, deviations, _ = np.linalg.svd(data, full_matrices=False)
+        values, floor = deviations**2, 1e-26
+    else:
+        values, vectors = np.linalg.eigh(data @ data.T)
+        values, vectors, floor = values[::-1], vectors[:, ::-1], 1e-13
+    noise = scaler.variance @ scaler.rounding**2
+    real = values > max(floor * values[0], min(noise, values[0] / 2))
+    scores = vectors[:, real] * np.sqrt(n)
+    return Basis(values[real] / n, scores, data=data, share=share), scores
+
+
+def _shares(columns: np.ndarray, factor: Any = 1.0) -> np.ndarray:
+    """1/√m for each of m columns that are equal up to sign, found by two random projections."""
+    probes = np.abs(np.random.default_rng(0).normal(size=(2, len(columns))) @ columns * factor)
+    order = probes[0].argsort()
+    probes = probes[:, order]
+    differs = (np.abs(np.diff(probes)) > 1e-7 * probes.sum(axis=0)[1:]).any(axis=0)
+    group = np.concatenate([[0], np.cumsum(differs)])
+    share = np.empty(len(order))
+    share[order] = np.bincount(group)[group] ** -0.5
+    return share

@@ -1,0 +1,224 @@
+"""Every method, dataset, metric and figure that a config can name.
+
+A target is "module:name" within this package. Its parameters and their defaults are read from
+its source, so a new entry is one module and one line here.
+"""
+
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+
+def resolve(target: str) -> Any:
+    module, _, name = target.partition(":")
+    return getattr(import_module(f"commonview.{module}"), name)
+
+
+@dataclass(frozen=True)
+class Method:
+    target: str
+    title: str
+    deep: bool = False
+    core: bool = False  # has the Rademacher penalty unless the config says otherwise
+    baseline: bool = False  # does not look for what the views share
+    first: str | None = None  # the method whose embedding is this one's auxiliary view
+
+
+METHODS = {
+    "raw": Method("methods.raw:Raw", "Raw", baseline=True),
+    "pca": Method("methods.pca:PCA", "PCA", baseline=True),
+    "cca": Method("methods.cca:CCA", "CCA"),
+    "mcca": Method("methods.mcca:MCCA", "MCCA"),
+    "parafac2": Method("methods.parafac2:PARAFAC2", "PARAFAC2"),
+    "augmented_mcca": Method("methods.augmented:AugmentedMCCA", "MCCA + aux", first="parafac2"),
+    "augmented_parafac2": Method(
+        "methods.augmented:AugmentedPARAFAC2", "PARAFAC2 + aux", first="mcca"
+    ),
+    "dcca": Method("methods.deep.dcca:DCCA", "DCCA", deep=True),
+    "dccae": Method("methods.deep.dccae:DCCAE", "DCCAE", deep=True),
+    "idccae": Method("methods.deep.idccae:IDCCAE", "IDCCAE", deep=True),
+    "core_dcca": Method("methods.deep.dcca:DCCA", "CoreDCCA", deep=True, core=True),
+    "core_dccae": Method("methods.deep.dccae:DCCAE", "CoreDCCAE", deep=True, core=True),
+    "core_idccae": Method("methods.deep.idccae:IDCCAE", "CoreIDCCAE", deep=True, core=True),
+}
+# The Core penalty's strength when the config gives neither of its weights.
+CORE_DEFAULT = {"log_rademacher": 0.1}
+
+
+@dataclass(frozen=True)
+class Metric:
+    target: str
+    title: str
+    views: str = "shared"  # scored by default: "shared", "each" view, or "all" views together
+    needs: str | None = "labels"
+    higher_is_better: bool = True
+
+
+METRICS = {
+    "subspace_distance": Metric(
+        "evaluation.subspace:largest", "Distance, largest angle", "each", "truth", False
+    ),
+    "subspace_distance_smallest": Metric(
+        "evaluation.subspace:smallest", "Distance, smallest angle", "each", "truth", False
+    ),
+    "correlation": Metric("evaluation.correlation:mean", "Mean correlation", "all", None),
+    "first_correlation": Metric("evaluation.correlation:first", "First correlation", "all", None),
+    "spectral_accuracy": Metric("evaluation.spectral:spectral_accuracy", "Spectral accuracy"),
+    "kmeans_accuracy": Metric("evaluation.clustering:kmeans_accuracy", "k-means accuracy"),
+    "kmeans_nmi": Metric("evaluation.clustering:kmeans_nmi", "k-means NMI"),
+    "kmeans_ari": Metric("evaluation.clustering:kmeans_ari", "k-means ARI"),
+    "svm_accuracy": Metric("evaluation.classification:svm_accuracy", "SVM accuracy"),
+    "classifier_accuracy": Metric(
+        "evaluation.classification:classifier_accuracy", "Classifier accuracy"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Part:
+    """A file that a dataset is built from, cached on its own."""
+
+    target: str
+    seeded: bool = False
+    fixed: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Data:
+    target: str
+    shape: tuple[int, int]  # samples and features, roughly, for asking a cluster for resources
+    views: tuple[str, ...]
+    metrics: dict[str, dict[str, Any]]
+    methods: tuple[str, ...]
+    figures: tuple[str, ...] = ("scores", "embeddings")
+    has: tuple[str, ...] = ("labels",)  # of "labels", "truth" and "splits"
+    n_components: int | None = 2  # None: as many as the data allows, up to five
+    seeds: int = 5
+    seeded: bool = True
+    source: str | None = None  # a key of `datasets.locations.SOURCES`
+    parts: dict[str, Part] = field(default_factory=dict)
+    headline: tuple[str, ...] = ()  # parameters spelled out in paths
+
+
+_DEEP = ("raw", "pca", "cca", "dcca", "dccae", "core_dccae")
+_FIRST_VIEW = {"splits": ["tune", "test"], "views": ["x"]}
+_OCCLUDED: dict[str, Any] = {
+    "views": ("x", "y"),
+    "metrics": {"spectral_accuracy": _FIRST_VIEW, "correlation": {}},
+    "methods": _DEEP,
+    "figures": ("scores", "samples", "embeddings", "training"),
+    "has": ("labels", "splits"),
+    "n_components": 10,
+    "headline": ("boxes",),
+}
+_CLUSTERED: dict[str, Any] = {
+    "metrics": {"kmeans_accuracy": {}, "kmeans_nmi": {}, "kmeans_ari": {}},
+    "methods": ("raw", "mcca", "parafac2", "augmented_mcca", "augmented_parafac2"),
+    "seeds": 10,
+}
+_BANDS = ("first_bands", "last_bands")
+_CORA = {
+    f"{name}_{size}": Part(f"datasets.cora:{name}", True, {"dimensions": size})
+    for name, size in [
+        ("node2vec", 32),
+        ("node2vec", 64),
+        ("deepwalk", 32),
+        ("deepwalk", 64),
+        ("line", 32),
+    ]
+}
+DATASETS = {
+    "synthetic": Data(
+        "datasets.synthetic:build",
+        (400, 10),
+        ("x", "y"),
+        {"subspace_distance": {}, "subspace_distance_smallest": {}, "correlation": {}},
+        ("cca", "dcca", "dccae", "core_dccae", "idccae", "core_idccae"),
+        ("scores",),
+        ("truth", "splits"),
+        headline=("rho",),
+    ),
+    "occluded_digits": Data("datasets.occluded_digits:build", (1797, 128), **_OCCLUDED),
+    "occluded_mnist": Data(
+        "datasets.occluded_mnist:build", (70_000, 1568), source="mnist", **_OCCLUDED
+    ),
+    "xrmb": Data(
+        "datasets.xrmb:build",
+        (1_626_000, 385),
+        ("acoustic", "articulatory"),
+        {"svm_accuracy": _FIRST_VIEW | {"views": ["acoustic"]}},
+        _DEEP,
+        ("scores", "training"),
+        ("labels", "splits"),
+        n_components=90,
+        seeds=1,
+        seeded=False,
+        source="xrmb",
+    ),
+    "mfeat": Data(
+        "datasets.mfeat:build",
+        (700, 643),
+        ("fac", "fou", "kar", "pix", "zer"),
+        n_components=6,
+        source="mfeat",
+        **_CLUSTERED,
+    ),
+    "cora": Data(
+        "datasets.cora:build",
+        (2708, 224),
+        tuple(_CORA),
+        n_components=6,
+        source="cora",
+        parts=_CORA,
+        **_CLUSTERED,
+    ),
+    "salinas_a": Data(
+        "datasets.hyperspectral:salinas_a",
+        (2100, 204),
+        _BANDS,
+        n_components=6,
+        source="salinas_a",
+        **_CLUSTERED,
+    ),
+    "indian_pines": Data(
+        "datasets.hyperspectral:indian_pines", (2100, 200), _BANDS, n_components=6, **_CLUSTERED
+    ),
+    "rail": Data(
+        "datasets.rail:build",
+        (1000, 6),
+        ("environment", "train"),
+        source="rail",
+        parts={"accidents": Part("datasets.rail:accidents")},
+        **_CLUSTERED,
+    ),
+    "tables": Data(
+        "datasets.tables.folds:build",
+        (0, 0),
+        (),
+        {
+            "correlation": {},
+            "first_correlation": {},
+            "classifier_accuracy": {"splits": ["tune", "test"]},
+        },
+        ("raw", "pca", "cca", "parafac2"),
+        ("scores", "components", "loadings", "embeddings", "training"),
+        ("splits",),
+        n_components=None,
+        parts={"aligned": Part("datasets.tables.align:align")},
+    ),
+}
+
+FIGURES = {
+    name: f"reporting.figures.{name}:draw"
+    for name in (
+        "scores",
+        "complexity",
+        "samples",
+        "embeddings",
+        "training",
+        "subspaces",
+        "augmentation",
+        "components",
+        "loadings",
+    )
+}

@@ -1,0 +1,31 @@
+"""The features that drive the first components."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from commonview.reporting.figures.style import COLOURS, panels, short
+from commonview.reporting.results import Results
+
+MAX_COMPONENTS, MAX_FEATURES, STABLE = 3, 10, 0.9
+
+
+def draw(results: Results) -> Figure:
+    label = results.leading_method()
+    table = results.answer("loadings").query("method == @label and component <= @MAX_COMPONENTS")
+    groups = list(table.groupby(["view", "component"]))
+    figure, plots = panels(max(len(groups), 1), max(table["component"].nunique(), 1), (3.6, 2.8))
+    for ax, ((view, component), rows) in zip(plots, groups, strict=False):
+        top = rows.loc[rows["loading"].abs().nlargest(MAX_FEATURES).index]
+        places = np.arange(len(top))
+        ax.hlines(places, top["low"], top["high"], color=COLOURS[0])
+        fill = [COLOURS[0] if stable else "white" for stable in top["stability"] >= STABLE]
+        ax.scatter(top["loading"], places, facecolors=fill, edgecolors=[COLOURS[0]], zorder=3)
+        ax.axvline(0, color="0.7", linewidth=0.8)
+        ax.set_yticks(places, list(map(short, top["feature"])))
+        ax.set(
+            title=f"{short(view)}, component {component}",
+            xlabel=f"Loading ({results.title(label)})",
+            xlim=(-1.05, 1.05),
+            ylim=(len(top) - 0.5, -0.5),
+        )
+    return figure

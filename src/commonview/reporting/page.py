@@ -1,0 +1,101 @@
+"""The report: one HTML page that needs no other file."""
+
+import base64
+import shlex
+from pathlib import Path
+
+import pandas as pd
+from jinja2 import Environment
+
+from commonview import __version__
+from commonview.datasets.store import Stored
+from commonview.registry import METRICS
+from commonview.reporting.findings import findings
+from commonview.reporting.results import Results, describe_point
+from commonview.reporting.tables import cell, side_by_side
+from commonview.reporting.template import CAPTIONS, PAGE
+from commonview.study import paths
+
+
+def render(studies: list[Results]) -> str:
+    environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters |= {"cell": cell, "quote": shlex.quote}
+    return environment.from_string(PAGE).render(
+        studies=[_section(s) for s in studies], version=__version__
+    )
+
+
+def _section(results: Results) -> dict:
+    study, name = results.study, results.name
+    data = Stored(study["runs"][0]["data"])
+    sizes = ", ".join(f"{view} ({width:,} features)" for view, width in data.widths.items())
+    splits = ", ".join(f"{(data.samples.split == split).sum():,} {split}" for split in data.splits)
+    tables = [("Scores, as mean ± standard deviation (runs)", side_by_side(results))]
+    models = []
+    if study["dataset"] == "tables":
+        tables = [
+            ("Scores on held-out rows, with 95% intervals over the folds", _with_intervals(results))
+        ]
+    if study["finals"]:
+        test = results.answer("significance")
+        good = test.query("status == 'ok'")["method"].unique()
+        models = [paths.model_file(name, label) for label in good]
+        tables.append(
+            ("Held-out correlation and p-value of each component", _significance(results, test))
+        )
+    return {
+        "name": name,
+        "title": study["title"],
+        "findings": findings(results),
+        "data": f"Dataset {study['dataset']}: {len(data.samples):,} samples ({splits}). Views: {sizes}.",
+        "remarks": data.samples.notes.get("remarks", []),
+        "tables": tables,
+        "figures": [
+            (
+                base64.b64encode(Path(paths.figure_file(name, figure)).read_bytes()).decode(),
+                CAPTIONS[figure],
+            )
+            for figure in study["figures"]
+        ],
+        "models": models,
+        "views": list(data.widths),
+    }
+
+
+def _with_intervals(results: Results) -> pd.DataFrame:
+    table: dict[str, dict[str, str]] = {}
+    rows = results.headline.query("view != 'factors'")
+    rows = rows.iloc[
+        rows["method"].map(list(results.study["methods"]).index).argsort(kind="stable")
+    ]
+    for row in rows.to_dict("records"):
+        name = ", ".join(
+            filter(None, [row["series"], describe_point({a: row[a] for a in results.shown_axes})])
+        )
+        text = f"{row['mean']:.3f}" * (row["runs"] > 0) + f" ± {row['ci95']:.3f}" * (
+            row["runs"] > 1
+        )
+        text += f" ({row['failed']} of {row['failed'] + row['runs']} collapsed)" * (
+            row["failed"] > 0
+        )
+        table.setdefault(name, {"Method": name})[METRICS[row["metric"]].title] = text
+    titles = [
+        METRICS[metric].title
+        for metric in rows["metric"]
+        .drop_duplicates()
+        .sort_values(key=lambda m: m.map(list(METRICS).index))
+    ]
+    return pd.DataFrame(table.values(), columns=["Method", *titles])
+
+
+def _significance(results: Results, test: pd.DataFrame) -> pd.DataFrame:
+    table: dict[str, dict[str, str]] = {}
+    for row in test.to_dict("records"):
+        name = ", ".join(filter(None, [results.title(row["method"]), row["settings"]]))
+        text = (
+            f"{row['correlation']:.2f}, p = {row['p_value']:.2g}"
+            if row["status"] == "ok"
+            else "collapsed"
+        )
+        table.setdefault(name, {"Method": name})[f"Component {row['component']}"] = text
+    return pd.DataFrame(table.values())

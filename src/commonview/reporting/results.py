@@ -1,0 +1,127 @@
+"""A study's results, as tables, figures and the report read them."""
+
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from commonview.datasets.store import Stored
+from commonview.evaluation.selection import PROTOCOLS, summarise
+from commonview.files import read_json
+from commonview.registry import METHODS
+from commonview.study import paths
+
+AXIS_TITLES = {"rho": "ρ", "top_k": "K", "boxes": "Boxes", "n_components": "Components"}
+SPLIT_TITLES = {"train": "training rows", "tune": "tuning rows", "test": "test rows"}
+# Five folds: a fifth of the rows test and three fifths train.
+_FOLD_OVERLAP = 1 / 3
+
+
+class Results:
+    def __init__(self, description: str) -> None:
+        self.study = read_json(description)
+        self.name = self.study["name"]
+        runs = self.study["runs"]
+        self.axes: list[str] = list(
+            dict.fromkeys(
+                [*self.study["dataset_axes"], *sorted({a for r in runs for a in r["axes"]})]
+            )
+        )
+        chosen = (self.study["select"] or {}).get("parameters", [])
+        self.shown_axes = [axis for axis in self.axes if axis not in chosen]
+        self.overlap = _FOLD_OVERLAP if self.study["dataset"] == "tables" else 0.0
+
+    @cached_property
+    def points(self) -> list[list[Any]]:
+        """Each run's value on each axis. An axis that is not all numbers becomes text."""
+        given = [run["axes"] for run in self.study["runs"]]
+        numeric = {a: all(type(p[a]) in (int, float) for p in given if a in p) for a in self.axes}
+        return [
+            [p.get(a) if numeric[a] or a not in p else str(p[a]) for a in self.axes] for p in given
+        ]
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        return pd.read_parquet(paths.table_file(self.name, "metrics.parquet"))
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """One row per run of a chosen setting, split and metric."""
+        return pd.read_parquet(paths.table_file(self.name, "runs.parquet"))
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        keys = ["method", *self.shown_axes, *["selection"] * bool(self.study["select"])]
+        return summarise(self.runs, keys, self.overlap)
+
+    @cached_property
+    def headline(self) -> pd.DataFrame:
+        """The summary on each metric's last split, with a `series` that names each row's method."""
+        summary = self.summary
+        rank = summary["split"].map({"train": 0, "tune": 1, "test": 2})
+        rows = summary[rank == rank.groupby(summary["metric"]).transform("max")]
+        order = rows["metric"].map(self.study["metrics"].index)
+        rows = rows.iloc[order.argsort(kind="stable")]
+        return rows.assign(series=[self._series(row) for row in rows.to_dict("records")])
+
+    def _series(self, row: dict) -> str:
+        name = self.title(row["method"]) + " (G)" * (row["view"] == "factors")
+        if row["view"] not in ("factors", "mean") and (
+            self.summary.query("metric == @row['metric'] and view != 'factors'")["view"].nunique()
+            > 1
+        ):
+            name += f" ({row['view']})"
+        if row.get("selection") and self.study["select"]["by"] != ["tune"]:
+            name += f", {PROTOCOLS[row['selection']]}"
+        return name
+
+    def title(self, label: str) -> str:
+        if label == "raw" and (self.summary["view"] == "shared").any():
+            return "Concatenation"
+        return METHODS[label].title if label == self.study["methods"][label] else label
+
+    @cached_property
+    def first_runs(self) -> list[dict]:
+        """The first seed's runs of the chosen settings."""
+        runs = [run for run in self.study["runs"] if run["seed"] == self.study["runs"][0]["seed"]]
+        dropped = set(self.metrics["fit"]) - set(self.runs.query("view != 'factors'")["fit"])
+        return [run for run in runs if run["fit"] not in dropped]
+
+    def examples(self) -> list[dict]:
+        """One run per method: the first seed, at the last point of its grid."""
+        return list({run["method"]: run for run in self.first_runs}.values())
+
+    def describe(self, run: dict) -> str:
+        """A run's method, and on a second line its place in the grid."""
+        return "\n".join(filter(None, [self.title(run["method"]), describe_point(run["axes"])]))
+
+    def embeddings(self, run: dict) -> Stored:
+        """A run's embeddings, with the dataset's labels and truth."""
+        stored = Stored(paths.fit_file(run["fit"], paths.EMBEDDINGS))
+        samples = Stored(run["data"]).samples
+        stored.samples.labels, stored.samples.truth = samples.labels, samples.truth
+        return stored
+
+    def history(self, run: dict) -> pd.DataFrame:
+        return pd.read_parquet(paths.fit_file(run["fit"], paths.HISTORY))
+
+    def answer(self, table: str) -> pd.DataFrame:
+        """The significance, loadings or variance table of a user's own data."""
+        text = dict.fromkeys(["method", "view", "feature", "settings"], str)
+        path = paths.table_file(self.name, f"{table}.csv")
+        return pd.read_csv(
+            path, dtype=text, keep_default_na=False, na_values={"p_value": "", "correlation": ""}
+        )
+
+    def leading_method(self) -> str:
+        """The method whose test the findings quote. It is fixed in advance, not picked by its result."""
+        return self.study["finals"][0]["label"]
+
+
+def describe_point(point: dict[str, Any]) -> str:
+    values = {
+        axis: f"{v:g}" if isinstance(v, float) else v
+        for axis, v in point.items()
+        if v is not None and v == v
+    }
+    return ", ".join(f"{AXIS_TITLES.get(axis, axis)} = {value}" for axis, value in values.items())

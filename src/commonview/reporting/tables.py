@@ -1,0 +1,84 @@
+"""Tables as CSV, Markdown and LaTeX, in which a user's text stays text."""
+
+import re
+from typing import Any
+
+import pandas as pd
+from tabulate import tabulate
+
+from commonview.files import PathLike, atomic, write_text
+from commonview.registry import METRICS
+from commonview.reporting.results import AXIS_TITLES, Results
+from commonview.reporting.spreadsheet import defuse
+
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": "$<$",
+    ">": "$>$",
+    "|": "$|$",
+    "[": "{[}",
+    "±": r"$\pm$",
+    "ρ": r"$\rho$",
+} | {c: f"\\{c}" for c in "&%$#_{}"}
+
+
+def write_csv(table: pd.DataFrame, path: PathLike) -> None:
+    with atomic(path) as scratch:
+        defuse(table).to_csv(scratch, index=False)
+
+
+def cell(value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    return f"{value:.4g}" if isinstance(value, float) else " ".join(str(value).split())
+
+
+def markdown(table: pd.DataFrame) -> str:
+    header, *rows = _cells(table, lambda text: re.sub(r"([\\`*\[\]<>|&$~]|\b_|_\b)", r"\\\1", text))
+    return tabulate(rows, header, "github", disable_numparse=True) + "\n"
+
+
+def latex(table: pd.DataFrame) -> str:
+    header, *rows = _cells(table, lambda text: "".join(_LATEX.get(c, c) for c in text))
+    return tabulate(rows, header, "latex_raw", disable_numparse=True) + "\n"
+
+
+def _cells(table: pd.DataFrame, escape: Any) -> list[list[str]]:
+    return [
+        [escape(cell(value)) for value in row]
+        for row in [table.columns, *table.itertuples(index=False)]
+    ]
+
+
+def write(table: pd.DataFrame, stem: str) -> None:
+    write_csv(table, f"{stem}.csv")
+    write_text(f"{stem}.md", markdown(table))
+    write_text(f"{stem}.tex", latex(table))
+
+
+def spread(row: dict) -> str:
+    """`mean ± sd (runs)`, naming any runs that collapsed."""
+    if not row["runs"]:
+        return f"collapsed ({row['failed']})"
+    deviation = f" ± {row['sd']:.3f}" if row["runs"] > 1 else ""
+    failed = f", {row['failed']} collapsed" if row["failed"] else ""
+    return f"{row['mean']:.3f}{deviation} ({row['runs']}{failed})"
+
+
+def side_by_side(results: Results) -> pd.DataFrame:
+    """The layout of the papers' tables: a column per method, a row per metric and grid point."""
+    summary = results.summary
+    # The paper scores its synthetic data on the training rows, so show those too.
+    rows = results.headline
+    if results.study["dataset"] == "synthetic":
+        series = dict(zip(rows["method"], rows["series"], strict=True))
+        train = summary[summary["split"] == "train"]
+        rows = pd.concat([train.assign(series=train["method"].map(series)), rows]).drop_duplicates()
+    table: dict[tuple, dict[str, str]] = {}
+    for row in rows.to_dict("records"):
+        point = {AXIS_TITLES.get(axis, axis): cell(row[axis]) for axis in results.shown_axes}
+        start = {"Metric": METRICS[row["metric"]].title, "Rows": row["split"]} | point
+        table.setdefault(tuple(start.values()), start)[row["series"]] = spread(row)
+    return pd.DataFrame(table.values()).fillna("")

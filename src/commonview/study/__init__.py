@@ -1,0 +1,1 @@
+"""From a config to a grid of files. Imports nothing heavy."""

@@ -1,0 +1,45 @@
+"""The jobs of one rule, and the look-ups that the rule makes by its `key` wildcard."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from commonview.study.costs import Cost
+
+
+@dataclass
+class Job:
+    inputs: list[str]
+    spec: dict[str, Any]  # everything that the result depends on
+    cost: Cost = field(default_factory=Cost)
+    options: dict[str, Any] = field(default_factory=dict)  # how to run; changes no result
+
+
+class Stage(dict[str, Job]):
+    def __missing__(self, key: str) -> Job:
+        raise LookupError(f"No study in the config asks for {key}.")
+
+    def inputs(self, wildcards: Any) -> list[str]:
+        return self[wildcards.key].inputs
+
+    def spec(self, wildcards: Any) -> str:
+        return json.dumps({"key": wildcards.key} | self[wildcards.key].spec, sort_keys=True)
+
+    def options(self, wildcards: Any, output: Any) -> str:
+        """Snakemake doesn't track a parameter whose function takes `output`, as wanted here."""
+        return json.dumps(self[wildcards.key].options)
+
+    def group(self, wildcards: Any) -> str | None:
+        return self[wildcards.key].cost.group
+
+    def threads(self, wildcards: Any) -> int:
+        return self[wildcards.key].cost.threads
+
+    def mem_mb(self, wildcards: Any, attempt: int) -> int:
+        return round(self[wildcards.key].cost.megabytes) << (attempt - 1)
+
+    def runtime(self, wildcards: Any, attempt: int) -> int:
+        return self[wildcards.key].cost.minutes << (attempt - 1)
+
+    def gpu(self, wildcards: Any) -> int:
+        return int(self[wildcards.key].options["device"] != "cpu")

@@ -1,0 +1,47 @@
+"""Turns the config into a plan of jobs, which the rules look up by their wildcard."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from snakemake.settings.types import DeploymentMethod
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+ROOT = Path(workflow.basedir)
+if (ROOT / "src").is_dir():
+    sys.path.insert(0, str(ROOT / "src"))
+
+from commonview.errors import InputError
+from commonview.jobs import launch, workers
+from commonview.study import session
+from commonview.study.config import load_config
+from commonview.study.plan import DEEP_KEY, Plan
+
+try:
+    PLAN = Plan(load_config(config, ROOT))
+    if workflow.is_main_process:
+        PLAN.write_stamps()
+except InputError as error:
+    raise WorkflowError(str(error)) from None
+
+CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+RUN = shlex.join(["python" if CONDA else sys.executable, "-P", launch.__file__])
+
+
+ENVIRONMENT = str(ROOT / "envs" / "commonview.yaml")
+
+
+onstart:
+    try:
+        session.lock()
+    except InputError as error:
+        raise WorkflowError(str(error)) from None
+    if workflow.local_exec and not CONDA:
+        workers.start()
+
+
+onsuccess:
+    for line in session.closing_lines(PLAN):
+        logger.warning(line)

@@ -1,0 +1,103 @@
+# The shape of a config. Names and values of parameters are checked against the registry.
+$schema: https://json-schema.org/draft/2020-12/schema
+type: object
+additionalProperties: false
+required: [studies]
+properties:
+  data_mirror: {type: [string, "null"]}
+  device: {enum: [auto, cpu, cuda]}
+  fits_per_gpu: {type: integer, minimum: 1}
+  checkpoint_seconds: {type: number, minimum: 0}
+  studies:
+    type: object
+    minProperties: 1
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties: {$ref: "#/$defs/study"}
+
+$defs:
+  name: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$"}
+  names: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
+  grid:
+    type: object
+    additionalProperties: {type: array, minItems: 1}
+  study:
+    type: object
+    additionalProperties: false
+    required: [dataset]
+    properties:
+      title: {type: string}
+      dataset:
+        type: object
+        required: [name]
+        properties:
+          name: {type: string}
+          grid: {$ref: "#/$defs/grid"}
+          views:
+            type: [object, string]
+            minProperties: 1
+            propertyNames: {type: string}
+            additionalProperties: {$ref: "#/$defs/file"}
+          labels: {$ref: "#/$defs/column"}
+          groups: {$ref: "#/$defs/column"}
+      methods:
+        type: [object, array]
+        minProperties: 1
+        minItems: 1
+        items: {type: string}
+        propertyNames: {$ref: "#/$defs/name"}
+        additionalProperties:
+          type: [object, "null"]
+          properties:
+            method: {type: string}
+            grid: {$ref: "#/$defs/grid"}
+            stop_on: {type: string}
+            track: {$ref: "#/$defs/names"}
+      seeds:
+        type: [integer, array]
+        minimum: 1
+        maximum: 100000
+        minItems: 1
+        uniqueItems: true
+        items: {type: integer, minimum: 0, maximum: 4294967295}
+      metrics:
+        type: [object, array]
+        minProperties: 1
+        minItems: 1
+        items: {type: string}
+        additionalProperties:
+          type: [object, "null"]
+          properties:
+            views: {$ref: "#/$defs/names"}
+            splits: {type: array, minItems: 1, items: {enum: [train, tune, test]}}
+      select:
+        type: object
+        additionalProperties: false
+        properties:
+          metric: {type: string}
+          parameters: {$ref: "#/$defs/names"}
+          by: {type: array, minItems: 1, items: {enum: [tune, other_seeds, reported]}}
+      figures: {type: array, items: {type: string}}
+      permutations: {type: integer, minimum: 19, maximum: 1000000}
+      bootstrap: {type: integer, minimum: 2, maximum: 10000}
+  file:
+    type: [string, object]
+    additionalProperties: false
+    required: [file]
+    properties:
+      file: {type: string}
+      id: {type: [string, "null"]}
+      sheet: {type: string}
+      variable: {type: string}
+      header: {type: boolean}
+      features_in_rows: {type: boolean}
+      decimal: {enum: [".", ","]}
+      drop: {$ref: "#/$defs/names"}
+  column:
+    type: [object, "null"]
+    additionalProperties: false
+    required: [file, column]
+    properties:
+      file: {type: string}
+      column: {type: string}
+      id: {type: [string, "null"]}
+      sheet: {type: string}
