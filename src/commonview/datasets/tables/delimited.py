@@ -43,21 +43,25 @@ def _head(path: Path, zipped: bool) -> tuple[list[str], int]:
     return lines, (len(lines) + more.count("\n")) * path.stat().st_size // max(consumed, 1)
 
 
-def _split(lines: list[str], expected: str | None) -> tuple[str, list[list[str]]]:
+def _split(lines: list[str], column: str | None) -> tuple[str, list[list[str]], list[int]]:
+    """The delimiter, the rows, and the number of lines before each row."""
+    csv.field_size_limit(MAX_LINE)
+    alone = column is not None and column.casefold() in (line.strip('"\n').casefold() for line in lines)
     # Commas come after the others, since they also occur inside numbers.
-    for delimiter in "\t;|, ":
-        rows = [next(csv.reader([line], delimiter=delimiter), []) for line in lines]
-        width = usual_width(rows)
-        if width > 1 and (delimiter != " " or expected is None or width > 2):
-            return delimiter, rows
-    return ",", list(csv.reader(lines))
+    for delimiter in "\t;|, ,":
+        reader = csv.reader(lines, delimiter=delimiter)
+        numbered = [(row, reader.line_num) for row in reader]
+        rows = [row for row, _ in numbered]
+        if usual_width(rows) > 1 and not (alone and delimiter == " "):
+            break
+    return delimiter, rows, [0, *(number for _, number in numbered)]
 
 
 def open_delimited(source: Source, expected: str | None) -> Grid:
     path = Path(source.file)
     zipped = path.suffix.lower() == ".gz"
     lines, n_rows = _head(path, zipped)
-    delimiter, rows = _split(lines, source.column)
+    delimiter, rows, lines_before = _split(lines, source.column)
     skipped, header, named = find_header(rows, source, expected)
 
     def blocks(columns: list[int]) -> Iterator[tuple[pa.RecordBatch, np.ndarray]]:
@@ -78,13 +82,13 @@ def open_delimited(source: Source, expected: str | None) -> Grid:
                 reader = arrow_csv.open_csv(
                     stream,
                     arrow_csv.ReadOptions(
-                        False,
-                        min(max(2**21, 40 * max(map(len, lines))), 2 * MAX_LINE),
-                        skip_rows=skipped,
+                        use_threads=False,
+                        block_size=min(max(2**21, 40 * max(map(len, lines))), 2 * MAX_LINE),
+                        skip_rows=lines_before[skipped],
                         column_names=names,
                     ),
                     arrow_csv.ParseOptions(
-                        delimiter,
+                        delimiter=delimiter,
                         newlines_in_values=True,
                         ignore_empty_lines=False,
                         invalid_row_handler=on_ragged_row,
@@ -96,7 +100,7 @@ def open_delimited(source: Source, expected: str | None) -> Grid:
                         strings_can_be_null=True,
                     ),
                 )
-                start = skipped + 1
+                start = lines_before[skipped] + 1
                 for block in reader:
                     numbers = np.arange(start, start := start + len(block))
                     for number in blank:

@@ -6,7 +6,8 @@ import torch
 
 from commonview.methods.deep.base import DeepEstimator
 from commonview.methods.deep.branches import Branch
-from commonview.methods.deep.stack import Stack, glorot
+from commonview.methods.deep.ramps import build_stack
+from commonview.methods.deep.stack import glorot
 
 
 @dataclass(repr=False, eq=False)
@@ -25,4 +26,4 @@ class Autoencoder(DeepEstimator):
     def _add_decoders(self, branches: list[Branch], device: torch.device) -> None:
         for branch in branches:
             shapes = [sizes[::-1] for sizes in branch.shapes(list(self.hidden))]
-            branch.decoder = Stack(glorot(shapes, device), self.activation, dtype=self._dtype)
+            branch.decoder = build_stack(glorot(shapes, device), self.activation, 0.0, self._dtype)

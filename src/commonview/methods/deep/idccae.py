@@ -9,7 +9,8 @@ from torch import Tensor
 from commonview.errors import InputError
 from commonview.methods.deep.autoencoder import Autoencoder
 from commonview.methods.deep.branches import Branch, ChannelBranch
-from commonview.methods.deep.stack import Stack, glorot
+from commonview.methods.deep.ramps import build_stack
+from commonview.methods.deep.stack import glorot
 
 MAX_CHANNELS = 5000
 
@@ -42,5 +43,5 @@ class IDCCAE(Autoencoder):
             )
         branch = ChannelBranch(widths, widths, None)
         weights = glorot(branch.shapes(list(self.hidden)), device)
-        branch.encoder = Stack(weights, self.activation, self.dropout, self._dtype)
+        branch.encoder = build_stack(weights, self.activation, self.dropout, self._dtype)
         return [branch]

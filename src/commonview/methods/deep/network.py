@@ -31,6 +31,7 @@ class Network:
         depths = [len(branch.encoder.weights) for branch in branches for _ in branch.features]
         self.penalty = Penalty(
             self.flat,
+            self.gradient,
             [layer for branch in branches for layer in branch.layers(self.flat)],
             sum(map(log_constant, depths, views)),
             settings.top_k,
@@ -45,7 +46,7 @@ class Network:
         parts += [branch.decoder for branch in self.branches if branch.decoder]
         weights = [weight for part in parts for weight in part.weights]
         parameters = weights + [bias for part in parts for bias in part.biases]
-        self.flat = torch.empty(sum(p.numel() for p in parameters), device=self.device)
+        self.flat = torch.zeros(sum(p.numel() for p in parameters) + 1, device=self.device)
         self.gradient = torch.zeros_like(self.flat)
         start = 0
         for p in parameters:
@@ -110,7 +111,7 @@ class Network:
         if s.l2:
             l2 = self.weights.dot(self.weights)
             self.weight_gradient.add_(self.weights, alpha=2 * s.l2)
-        log_product = self.penalty.add_gradient(self.gradient) if self.penalised else 0.0
+        log_product = self.penalty.add_gradient() if self.penalised else 0.0
         return correlation, error, l1, l2, log_product
 
     def losses(self, terms: Tensor) -> dict[str, Tensor]:
@@ -128,7 +129,7 @@ class Network:
 
     def complexity(self) -> dict[str, float]:
         """The three measures of the encoders that the paper's Fig. 1 compares."""
-        weights = self.penalty.source
+        weights = torch.as_tensor(self.penalty.encoders)
         return {
             "l1_norm": float(weights.abs().sum()),
             "l2_norm": float(weights.norm()),

@@ -7,6 +7,8 @@ MAXVAR. Since dμ = wᵀ (dA − μ dD) w, nothing is divided by a gap between e
 or dead units leave the gradient finite.
 """
 
+from typing import Any
+
 import numpy as np
 import torch
 from scipy import linalg
@@ -22,12 +24,15 @@ _SIGN_ITERATIONS = 40
 class Correlation:
     """Maps codes, shaped (units of all views, samples), to the objective and its gradient."""
 
+    on_host = True
+
     def __init__(self, widths: list[int], n_components: int, ridge: float) -> None:
         self.k, self.ridge = n_components, ridge
         self.within = linalg.block_diag(*(np.ones((width, width)) for width in widths))
         self.between = 1 - self.within
         self.scale = 1 / (n_components * (len(widths) - 1))
 
+    @np.errstate(all="ignore")
     def solve(
         self, covariance: np.ndarray, ridge: np.ndarray | float
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -49,19 +54,24 @@ class Correlation:
             raise DivergenceError("the encoders' outputs are no longer finite")
         return values, vectors
 
-    def __call__(self, codes: Tensor) -> tuple[float | Tensor, Tensor]:
+    def __call__(self, codes: Tensor) -> tuple[Any, Tensor]:
         """The objective, and the gradient of its negative with respect to the codes."""
         n = codes.shape[1]
-        centred = codes.to(torch.float64, copy=True)
-        centred -= centred.mean(dim=1, keepdim=True)
-        value, slope = self._of_covariance(torch.mm(centred, centred.T), n - 1)
-        return value, torch.mm(slope, centred).to(codes.dtype)
+        centred: Any = codes.to(torch.float64, copy=True)
+        if self.on_host and codes.is_cpu:
+            centred = centred.numpy()  # the same memory, behind cheaper calls
+        centred -= centred.sum(1)[:, None] / n
+        value, slope = self._of_covariance(centred @ centred.T, n - 1)
+        return value, torch.as_tensor(slope @ centred).to(codes.dtype)
 
-    def _of_covariance(self, scatter: Tensor, dof: int) -> tuple[float | Tensor, Tensor]:
-        # The matrix is small, and LAPACK on the host is the quickest way to solve it.
-        values, w = self.solve(scatter.cpu().numpy() / dof, self.ridge)
+    def _of_covariance(self, scatter: Any, dof: int) -> tuple[Any, Any]:
+        # The matrix is small, so even from a GPU, LAPACK on the host solves it soonest.
+        remote = isinstance(scatter, Tensor)
+        values, w = self.solve((scatter.cpu().numpy() if remote else scatter) / dof, self.ridge)
         slope = np.where(self.within, (w * values) @ w.T, -w @ w.T) * (2 * self.scale / dof)
-        return values.sum() * self.scale, torch.from_numpy(slope).to(scatter.device)
+        return values.sum() * self.scale, torch.from_numpy(slope).to(
+            scatter.device
+        ) if remote else slope
 
 
 class DeviceCorrelation(Correlation):
@@ -70,6 +80,8 @@ class DeviceCorrelation(Correlation):
     The μ then come in pairs ±σ, and the positive ones are picked by the matrix sign function,
     which the Newton–Schulz iteration computes with products alone.
     """
+
+    on_host = False
 
     def __init__(self, n_components: int, ridge: float, device: torch.device) -> None:
         super().__init__([n_components] * 2, n_components, ridge)

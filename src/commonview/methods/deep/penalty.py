@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -47,60 +48,73 @@ class Penalty:
     def __init__(
         self,
         flat: Tensor,
+        gradient: Tensor,
         layers: list[Tensor],
         constant: float,
         top_k: int,
         weight: float,
         log_weight: float,
     ) -> None:
-        self.flat, self.constant, self.weight = flat, constant, weight
+        self.constant, self.weight = constant, weight
         count, widest = sum(len(each) for each in layers), max(each.shape[1] for each in layers)
         self.top_k, self.log_weight = min(top_k, widest), log_weight / count
+        # The same code runs in torch on a GPU and in numpy on the CPU, where numpy shares the
+        # tensors' memory and its calls cost a fifth as much.
+        self.xp: Any = np if flat.is_cpu else torch
+        view: Any = Tensor.numpy if flat.is_cpu else Tensor.detach
         end = max(int(each.storage_offset()) + each.numel() for each in layers)
-        self.source, self.size = flat[:end], torch.zeros_like(flat[:end])
-        # One row per layer and view. Short rows are padded with neurons of size 0.
-        self.maxima = flat.new_zeros(count, widest)
-        self.starts = torch.zeros(count, widest, dtype=torch.long, device=flat.device)
-        self.ends = torch.zeros_like(self.starts)
+        size = torch.zeros_like(flat[:end])
+        # One row per layer and view. Short rows are padded with the zero that ends `flat`.
+        starts = torch.full((count, widest), len(flat) - 1, device=flat.device)
+        largest = torch.zeros_like(starts)
         self.parts, row = [], 0
         for each in layers:
             views, neurons, inputs = each.shape
-            place = (slice(row, row + views), slice(neurons))
-            start = int(each.storage_offset())
-            offsets = torch.arange(views * neurons, device=flat.device).view(views, neurons)
-            self.starts[place] = start + inputs * offsets
-            self.ends[place] = self.starts[place] + inputs - 1
-            self.parts.append(
-                (self.size[start : start + each.numel()].view_as(each), self.maxima[place])
+            place, start = (
+                (slice(row, row := row + views), slice(neurons)),
+                int(each.storage_offset()),
             )
-            row += views
-        self.span = torch.arange(max(each.shape[2] for each in layers), device=flat.device)
+            starts[place] = torch.arange(start, start + each.numel(), inputs).view(views, neurons)
+            if inputs > 1:
+                self.parts.append(
+                    (view(size[start : start + each.numel()].view_as(each)), view(largest[place]))
+                )
+        self.rows = view(torch.arange(count, device=flat.device)[:, None] * widest)
+        self.flat, self.gradient, self.encoders = view(flat), view(gradient), view(flat[:end])
+        self.size, self.starts, self.largest = view(size), view(starts), view(largest)
 
-    def _terms(self) -> tuple[Tensor, Tensor, Tensor]:
-        torch.abs(self.source, out=self.size)
-        for size, maxima in self.parts:
-            torch.amax(size, 2, out=maxima)
-        largest, neurons = self.maxima.topk(self.top_k, 1, sorted=False)
-        return largest, neurons, largest.sum(1, keepdim=True).clamp_min_(1e-30)
+    def _top(self) -> tuple[Any, Any, Any]:
+        """Where each layer's K counted weights are, their values, and each layer's term."""
+        xp = self.xp
+        xp.abs(self.encoders, out=self.size)
+        for size, largest in self.parts:
+            largest[...] = size.argmax(2)
+        places = self.starts + self.largest
+        sizes = abs(self.flat.take(places))
+        if self.top_k == 1:
+            neurons = sizes.argmax(1)[:, None]
+        elif xp is np:
+            neurons = sizes.argpartition(-self.top_k)[:, -self.top_k :]
+        else:
+            neurons = sizes.topk(self.top_k).indices
+        neurons = neurons + self.rows
+        places = places.take(neurons)
+        return places, self.flat.take(places), sizes.take(neurons).sum(1) + 1e-30
 
     def log_bound(self) -> float:
-        return float(self._terms()[2].log().sum()) + self.constant
+        return float(self.xp.log(self._top()[2]).sum()) + self.constant
 
-    def add_gradient(self, gradient: Tensor) -> Tensor:
+    def add_gradient(self) -> Any:
         """Add the gradient, and return the sum of the logarithms of the layers' terms."""
-        largest, neurons, terms = self._terms()
-        log_product = terms.log().sum()
-        pull: Any = self.log_weight
+        xp = self.xp
+        places, weights, terms = self._top()
+        log_product = xp.log(terms).sum()
+        pull = self.log_weight
         if self.weight:
             # Capped so that Adam's squared gradients stay within float32.
-            pull += (log_product + (self.constant + math.log(self.weight))).clamp_max_(30).exp_()
-        places = torch.minimum(
-            self.starts.gather(1, neurons).unsqueeze_(2) + self.span,
-            self.ends.gather(1, neurons).unsqueeze_(2),
-        )
-        places = places.gather(2, self.size.take(places).argmax(2, keepdim=True)).squeeze_(2)
-        slopes = self.flat.take(places).sign_().mul_(largest.sign_()).div_(terms).mul_(pull)
-        gradient.index_add_(0, places.view(-1), slopes.view(-1))
+            exponent = log_product + (self.constant + math.log(self.weight))
+            pull = pull + xp.exp(exponent - (exponent - 30) * (exponent > 30))
+        self.gradient[places] += xp.sign(weights) * (pull / terms)[:, None]
         return log_product
 
     def loss(self, log_product: Tensor) -> Tensor:

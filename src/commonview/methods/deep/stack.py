@@ -56,8 +56,14 @@ def glorot(shapes: list[list[int]], device: torch.device) -> list[Tensor]:
 
 
 def drop(x: Tensor, rate: float) -> Tensor:
-    """A dropout mask for x that keeps its expected value."""
-    return torch.empty_like(x).bernoulli_(1 - rate).div_(1 - rate)
+    """A dropout mask, laid out like x, that keeps its expected value.
+
+    Each random 64-bit word decides four units, which is several times faster than `bernoulli_`.
+    """
+    mask = torch.empty_like(x)
+    words = torch.empty(-(-x.numel() // 4), dtype=torch.int64, device=x.device)
+    draws = words.random_(-(2**63), None).view(torch.int16).as_strided(x.shape, mask.stride())
+    return mask.copy_(draws >= int(rate * 2**16) - 2**15).mul_(1 / (1 - rate))
 
 
 class Stack:

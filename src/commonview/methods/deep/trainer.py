@@ -108,7 +108,7 @@ class Trainer:
         if not self._unread:
             return
         terms = [
-            torch.stack(each).cpu() if isinstance(each[0], Tensor) else torch.tensor(each)
+            torch.stack(each).cpu() if isinstance(each[0], Tensor) else torch.tensor(np.array(each))
             for each in zip(*self._unread, strict=True)
         ]
         self._unread = []

@@ -12,6 +12,7 @@ MAX_COMPONENTS, MAX_FEATURES, STABLE = 3, 10, 0.9
 def draw(results: Results) -> Figure:
     label = results.leading_method()
     table = results.answer("loadings").query("method == @label and component <= @MAX_COMPONENTS")
+    real = results.answer("significance").query("method == @label and p_value <= 0.05")["component"]
     groups = list(table.groupby(["view", "component"]))
     figure, plots = panels(max(len(groups), 1), max(table["component"].nunique(), 1), (3.6, 2.8))
     for ax, ((view, component), rows) in zip(plots, groups, strict=False):
@@ -23,7 +24,7 @@ def draw(results: Results) -> Figure:
         ax.axvline(0, color="0.7", linewidth=0.8)
         ax.set_yticks(places, list(map(short, top["feature"])))
         ax.set(
-            title=f"{short(view)}, component {component}",
+            title=f"{short(view)}, component {component}" + "\n(not significant)" * (component not in real.to_numpy()),
             xlabel=f"Loading ({results.title(label)})",
             xlim=(-1.05, 1.05),
             ylim=(len(top) - 0.5, -0.5),

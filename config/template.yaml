@@ -1,0 +1,31 @@
+# Run this with `commonview run`, then open results/report.html.
+# It works as it is, on the example files in data/. Point it at your own.
+studies:
+  my_study:
+    dataset:
+      name: tables
+      # Two or more tables of the same samples: CSV or TSV (gzipped or not), xlsx, Parquet,
+      # npy, npz or mat. Paths are relative to this folder.
+      views:
+        genes: data/genes.csv
+        lipids: data/lipids.csv
+        # A file can carry options:
+        # proteins: {file: data/proteins.xlsx, sheet: Sheet1, features_in_rows: true, drop: [notes]}
+      # The column by which rows are matched. Without it, an evident id column is used.
+      id: sample
+      # Optional classes. They colour the plots and score the embeddings, and train none.
+      labels: {file: data/samples.csv, column: diet}
+      # Optional. Samples of one patient, speaker or litter then stay in one split.
+      # groups: {file: data/samples.csv, column: litter}
+
+    # Each method takes the parameters of its Python class. `grid` tries several values, and the
+    # best is chosen on tuning rows. Without n_components, up to five are fitted.
+    methods:
+      raw: {}
+      pca: {}
+      mcca: {}   # CCA, for any number of views; try {grid: {ridge: [auto, 1, 100]}}
+      parafac2: {}
+      core_dccae: {}   # a neural network, and the slowest here
+
+    # Five seeds are the five folds of one cross-validation.
+    seeds: 5

@@ -1,0 +1,5 @@
+"""`python -m commonview`."""
+
+from commonview.cli import main
+
+main()

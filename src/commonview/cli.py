@@ -1,0 +1,117 @@
+"""The `commonview` command."""
+
+import argparse
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from commonview import __version__
+from commonview.errors import InputError
+from commonview.registry import resolve
+
+CONFIG = "config.yaml"
+
+
+def workflow_root() -> Path:
+    """The folder with the Snakefile: inside an installed package, or the checkout."""
+    package = Path(__file__).parent
+    return package / "_workflow" if (package / "_workflow").is_dir() else package.parents[1]
+
+
+def init(folder: Path) -> None:
+    names = [
+        CONFIG,
+        "data/genes.csv",
+        "data/lipids.csv",
+        "data/samples.csv",
+        "profiles/slurm/config.yaml",
+    ]
+    if taken := [name for name in names if (folder / name).exists()]:
+        raise InputError(f"{folder / taken[0]} exists already. Nothing was written.")
+    resolve("datasets.example:write")(folder / "data")
+    shutil.copytree(
+        workflow_root() / "profiles/slurm", folder / "profiles/slurm", dirs_exist_ok=True
+    )
+    shutil.copyfile(workflow_root() / "config/template.yaml", folder / CONFIG)
+    print(f"Wrote {folder / CONFIG} and example data. In that folder, run: commonview run")
+
+
+def run(options: list[str]) -> None:
+    """Become Snakemake, adding this workflow, the folder's config and all cores unless told otherwise."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--directory", "-d", default=".")
+    parser.add_argument("--configfile", "--configfiles")
+    parser.add_argument(
+        "--cores", "-c", "--jobs", "-j", "--profile", "--executor", "-e", nargs="?", const=True
+    )
+    parser.add_argument("--help", "-h", action="store_true")
+    given, _ = parser.parse_known_args(options)
+    added = [] if given.cores else ["--cores", "all"]
+    if not (given.configfile or given.help):
+        config = Path(given.directory, CONFIG).absolute()
+        if not config.is_file():
+            raise InputError(
+                f"There is no {config}. Write one with `commonview init`, or pass --configfile."
+            )
+        added += ["--configfile", str(config)]
+    # --snakefile takes one value, so it ends --configfile's list before any target.
+    command = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        *added,
+        "--snakefile",
+        str(workflow_root() / "Snakefile"),
+    ]
+    os.execv(sys.executable, [*command, *options])
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="commonview", description="Learn what several views of the same samples share."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("init", help="write a commented config and example data").add_argument(
+        "folder", nargs="?", default=Path(), type=Path
+    )
+    commands.add_parser("run", help=f"run {CONFIG}; all options go to Snakemake")
+    embed = commands.add_parser("embed", help="apply a saved model to new files")
+    embed.add_argument("model", help="a .safetensors file, as in results/models/")
+    embed.add_argument(
+        "views", nargs="+", metavar="VIEW=FILE", help="views that you leave out count as missing"
+    )
+    embed.add_argument("--output", "-o", required=True, help="a .csv or .parquet file")
+    embed.add_argument("--id", help="the id column; by default the one used in training")
+    embed.add_argument(
+        "--features-in-rows",
+        action="append",
+        default=[],
+        metavar="VIEW",
+        help="this view's file has samples in columns",
+    )
+    embed.add_argument(
+        "--sheet",
+        action="append",
+        default=[],
+        metavar="VIEW=SHEET",
+        help="the sheet of this view's workbook",
+    )
+    embed.add_argument(
+        "--decimal", choices=[".", ","], help="the decimal mark, where a file is ambiguous"
+    )
+    return parser
+
+
+def main() -> None:
+    try:
+        if sys.argv[1:2] == ["run"]:
+            run(sys.argv[2:])
+        arguments = vars(_parser().parse_args())
+        if arguments.pop("command") == "init":
+            init(**arguments)
+        else:
+            resolve("embed:embed_files")(**arguments)
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,208 @@
+import numpy as np
+import pytest
+import torch
+from helpers import planted
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from torch import nn
+
+from commonview import CCA, DCCA, DCCAE, IDCCAE, MCCA, load, rademacher_bound
+from commonview.errors import CollapseWarning, DivergenceError
+from commonview.methods.deep.checkpoint import Checkpoint
+
+VIEWS, _ = planted(300)
+cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+
+
+@pytest.mark.parametrize(("widths", "linear"), [((6, 5), CCA), ((6, 5, 7), MCCA)])
+def test_networks_without_hidden_layers_find_the_linear_solution(widths, linear):
+    views, _ = planted(300, widths)
+    model = DCCA(hidden=(), epochs=600, learning_rate=0.02, l2=0, early_stopping=False).fit(views)
+    assert_allclose(model.correlations_, linear(ridge=0).fit(views).correlations_, atol=2e-3)
+
+
+@pytest.mark.parametrize("kind", [DCCA, DCCAE, IDCCAE])
+@pytest.mark.parametrize(
+    "options", [{}, {"batch_size": 100, "precision": "bfloat16", "schedule": "one_cycle"}]
+)
+def test_a_link_that_cca_misses_is_found_on_new_rows(kind, options):
+    x = np.random.default_rng(0).normal(size=(1200, 2))
+    train, test = ([part, np.abs(part)] for part in (x[:600], x[600:]))
+    assert CCA(1).fit(train).score(test) < 0.2
+    assert (
+        kind(1, hidden=(32,), epochs=150, learning_rate=0.01, **options).fit(train).score(test)
+        > 0.9
+    )
+
+
+@pytest.mark.parametrize("penalty", [{"rademacher": 0.1}, {"log_rademacher": 0.3}])
+def test_the_penalty_lowers_the_bound(penalty):
+    def bound(**options):
+        model = DCCAE(hidden=(16,), epochs=300, early_stopping=False, **options).fit(VIEWS)
+        return rademacher_bound(
+            [model.encoder_weights_[0][f"{i}.weight"] for i in (0, 1)], VIEWS[0]
+        )
+
+    assert bound(**penalty) < 0.8 * bound()
+
+
+def test_early_stopping_restores_the_best_smoothed_epoch():
+    scores = iter([0, 0, 9, 0, 0, 5, 5, 5, 0, 0, 0, 0, 0, 0])
+    model = DCCA(epochs=100, smoothing=3, patience=5).fit(
+        VIEWS, tune=VIEWS, tune_score=lambda _: next(scores)
+    )
+    assert (model.best_epoch_, model.n_iter_, len(model.history_["loss"])) == (8, 13, 13)
+    assert_array_equal(
+        model.transform(VIEWS), DCCA(epochs=8, early_stopping=False).fit_transform(VIEWS)
+    )
+
+
+def test_seeds_matter_and_the_callers_random_state_is_left_alone():
+    before = torch.get_rng_state()
+    a, b = (DCCA(epochs=3, dropout=0.2, random_state=s).fit_transform(VIEWS) for s in (0, 1))
+    assert not np.allclose(a, b)
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+def test_tiny_batches_stay_finite():
+    model = DCCAE(3, hidden=(8,), epochs=3, batch_size=2).fit(VIEWS)
+    assert ((model.history_["correlation"] >= 0) & (model.history_["correlation"] <= 1)).all()
+    assert np.isfinite(model.transform(VIEWS)).all()
+
+
+def test_a_collapse_says_so():
+    with pytest.warns(CollapseWarning):
+        model = DCCA(hidden=(8,), l2=100, learning_rate=0.01, epochs=400, early_stopping=False).fit(
+            VIEWS
+        )
+    assert "ridge" in model.collapsed_
+
+
+@pytest.mark.parametrize("kind", [DCCA, DCCAE, IDCCAE])
+@pytest.mark.parametrize("rate", [1e4, 1e30])
+def test_a_divergence_says_so(kind, rate):
+    with pytest.raises(DivergenceError, match="learning_rate"):
+        kind(learning_rate=rate, epochs=50, early_stopping=False).fit(VIEWS)
+
+
+def test_a_users_own_modules_are_copied_trained_and_reloaded(tmp_path):
+    def encoders():
+        torch.manual_seed(0)
+        return [
+            nn.Sequential(nn.Linear(p, 9), nn.BatchNorm1d(9), nn.Tanh(), nn.Linear(9, 4))
+            for p in (6, 5)
+        ]
+
+    given = encoders()
+    model = DCCAE(encoders=given, epochs=150, log_rademacher=0.1).fit(VIEWS)
+    assert model.score(VIEWS) > CCA().fit(VIEWS).score(VIEWS) - 0.03
+    assert torch.equal(given[0][0].weight, encoders()[0][0].weight)
+    model.save(tmp_path / "model")
+    assert_array_equal(
+        load(tmp_path / "model", encoders=encoders()).transform(VIEWS), model.transform(VIEWS)
+    )
+    with pytest.raises(ValueError, match="load"):
+        load(tmp_path / "model").transform(VIEWS)
+
+
+def test_an_image_view_gets_convolutions(tmp_path):
+    views, _ = planted(300, (36, 5))
+    model = DCCAE(
+        image_shape=(6, 6),
+        filters=(4, 4),
+        hidden=(8,),
+        epochs=100,
+        learning_rate=0.01,
+        log_rademacher=0.1,
+    )
+    model.fit(views).save(tmp_path / "model")
+    assert model.encoder_weights_[0]["1.weight"].shape == (4, 1, 3, 3)
+    assert load(tmp_path / "model").score(views) > 0.8
+
+
+class InterruptError(Exception):
+    pass
+
+
+def interrupted(model, views, path, epoch=7):
+    """Fit until `epoch`, and return the list of epochs that the next fit will add to."""
+    seen = []
+
+    def monitor(_):
+        seen.append(None)
+        if len(seen) == epoch:
+            raise InterruptError
+        return {}
+
+    with pytest.raises(InterruptError):
+        clone(model).fit(views, monitor=monitor, checkpoint=Checkpoint(path, seconds=0))
+    seen.clear()
+    return seen
+
+
+@pytest.mark.parametrize("options", [{"dropout": 0.2}, {"image_shape": (2, 3), "filters": (4,)}])
+def test_a_resumed_fit_ends_with_the_same_numbers(options, tmp_path):
+    model = DCCAE(
+        epochs=15, batch_size=50, schedule="one_cycle", input_dropout=0.1, smoothing=2, **options
+    )
+    seen = interrupted(model, VIEWS, tmp_path / "state")
+    resumed = clone(model).fit(
+        VIEWS, monitor=lambda _: seen.append(None) or {}, checkpoint=tmp_path / "state"
+    )
+    assert len(seen) == 15 - 6
+    assert_array_equal(resumed.transform(VIEWS), model.fit_transform(VIEWS))
+    assert_array_equal(resumed.history_["loss"], model.history_["loss"])
+    assert not (tmp_path / "state").exists()
+
+
+@pytest.mark.parametrize("change", ["data", "parameters", "code", "flipped bit", "truncated"])
+def test_a_foreign_or_damaged_checkpoint_is_never_used(change, tmp_path, monkeypatch):
+    model, views, path = DCCA(epochs=10, hidden=(8,)), VIEWS, tmp_path / "state"
+    seen = interrupted(model, views, path)
+    content = path.read_bytes()
+    if change == "data":
+        views = [x[::-1] for x in VIEWS]
+    elif change == "parameters":
+        model.set_params(l2=0.1)
+    elif change == "code":
+        monkeypatch.setattr("commonview.methods.deep.base.code_digest", lambda *_: "edited")
+    else:
+        path.write_bytes(
+            content[:-1] + bytes([content[-1] ^ 1]) if change == "flipped bit" else content[:999]
+        )
+    model.fit(views, monitor=lambda _: seen.append(None) or {}, checkpoint=path)
+    assert len(seen) == 10
+
+
+def test_asking_for_a_missing_gpu_is_a_clear_error():
+    with pytest.raises(ValueError, match="CUDA devices"):
+        DCCA(device=f"cuda:{torch.cuda.device_count()}").fit(VIEWS)
+
+
+def test_the_graphs_step_trains_like_the_usual_one():
+    model = DCCAE(epochs=20, batch_size=None, early_stopping=False, log_rademacher=0.1)
+    assert_allclose(
+        clone(model).set_params(cuda_graph=True).fit(VIEWS).history_["loss"],
+        model.fit(VIEWS).history_["loss"],
+        atol=1e-4,
+    )
+
+
+@cuda
+@pytest.mark.parametrize(
+    "model",
+    [
+        DCCA(batch_size=100),
+        DCCAE(rademacher=1e-3, top_k=3),
+        IDCCAE(log_rademacher=0.1),
+        DCCAE(cuda_graph=True, log_rademacher=0.1),
+        DCCA(image_shape=(2, 3)),
+    ],
+    ids=repr,
+)
+def test_cuda_agrees_with_the_cpu_and_its_model_loads_there(model, tmp_path):
+    model = clone(model).set_params(epochs=20, early_stopping=False)
+    on_card = clone(model).set_params(device="cuda").fit(VIEWS)
+    assert_allclose(on_card.history_["loss"], model.fit(VIEWS).history_["loss"], atol=5e-3)
+    on_card.save(tmp_path / "model")
+    assert load(tmp_path / "model").score(VIEWS) == pytest.approx(model.score(VIEWS), abs=0.01)

@@ -1,0 +1,182 @@
+"""The hand-written gradients, against autograd on the papers' formulas."""
+
+import math
+
+import numpy as np
+import pytest
+import torch
+from helpers import planted
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from commonview import DCCA, DCCAE, IDCCAE, rademacher_bound
+from commonview.methods.deep.network import Network
+from commonview.methods.deep.objective import Correlation, DeviceCorrelation
+from commonview.methods.deep.optimiser import Adam
+from commonview.methods.deep.stack import _product, drop
+
+CPU = torch.device("cpu")
+
+
+def test_the_bound_matches_a_case_worked_by_hand():
+    first = torch.tensor([[1.0, -4.0, 0.5], [-2.0, 3.0, 0.25]])  # neurons: 2, 4, 0.5
+    second = torch.tensor([[0.5], [-1.5], [1.0]])  # one neuron: 1.5
+    x = torch.tensor([[1.0, -7.0]] * 8)
+    constant = 2**2 * math.sqrt(math.log(2) / 8) * 7
+    for top_k, product in [(1, 4 * 1.5), (2, 6 * 1.5), (9, 6.5 * 1.5)]:
+        assert float(rademacher_bound([first, second], x, top_k)) == pytest.approx(
+            product * constant
+        )
+
+
+def test_the_bound_survives_one_feature_and_huge_products():
+    assert rademacher_bound([torch.ones(1, 3)], torch.ones(5, 1), 1) > 0
+    assert 1e60 < rademacher_bound([torch.full((2, 2), 1e6)] * 10, torch.ones(2, 2), 1) < math.inf
+
+
+def reference_correlation(codes, k, ridge):
+    """Whiten each view; singular values for two views, MAXVAR's eigenvalues for more."""
+    white = []
+    for z in codes:
+        z = z - z.mean(0)
+        root = torch.linalg.cholesky(z.T @ z / (len(z) - 1) + ridge * torch.eye(z.shape[1]))
+        white.append(z @ root.inverse().T / math.sqrt(len(z) - 1))
+    if len(white) == 2:
+        return torch.linalg.svdvals(white[0].T @ white[1])[:k].mean()
+    stacked = torch.cat(white, 1)
+    between = stacked.T @ stacked - torch.block_diag(*(w.T @ w for w in white))
+    return torch.linalg.eigvalsh(between)[-k:].mean() / (len(white) - 1)
+
+
+@pytest.mark.parametrize("widths", [[3, 3], [5, 4], [2, 2, 2], [30, 25]])
+def test_the_objective_passes_a_gradient_check(widths):
+    objective = Correlation(widths, 2, 1e-3)
+    codes = torch.from_numpy(np.hstack(planted(70, widths)[0]).T.copy())
+    value, gradient = objective(codes)
+    assert value == pytest.approx(float(reference_correlation(codes.T.split(widths, 1), 2, 1e-3)))
+    step = 1e-6 * torch.randn(codes.shape, generator=torch.Generator().manual_seed(0)).double()
+    change = (objective(codes + step)[0] - objective(codes - step)[0]) / 2
+    assert -float((gradient * step).sum()) == pytest.approx(change, rel=1e-5)
+
+
+def test_the_graph_safe_objective_agrees():
+    codes = torch.from_numpy(np.hstack(planted(70, (4, 4))[0]).T.copy())
+    for ours, theirs in zip(
+        DeviceCorrelation(4, 1e-4, CPU)(codes), Correlation([4, 4], 4, 1e-4)(codes), strict=True
+    ):
+        assert_allclose(ours, theirs, atol=1e-10)
+
+
+@given(
+    st.integers(0, 999),
+    st.sampled_from([2, 3, 50]),
+    st.sampled_from(["dead", "all dead", "tied", "white", "huge"]),
+)
+def test_degenerate_codes_give_finite_gradients_and_true_correlations(seed, n, kind):
+    codes = torch.randn(6, n, generator=torch.Generator().manual_seed(seed))
+    if kind == "white" and n > 6:
+        codes = torch.linalg.qr((codes - codes.mean(1, keepdim=True)).T).Q.T * math.sqrt(n - 1)
+    if kind in ("tied", "huge"):
+        codes = codes[:3].repeat(2, 1) * (1e8 if kind == "huge" else 1)
+    codes[: {"dead": 2, "all dead": 6}.get(kind, 0)] = 0
+    value, gradient = Correlation([3, 3], 3, 1e-4)(codes)
+    assert -1e-9 <= value <= 1
+    assert gradient.isfinite().all()
+
+
+def reference_loss(model, network, views):
+    """The loss from per-view dense matrices, with channel-wise layers as block diagonals."""
+    activate, leaves = getattr(torch, model.activation), {}
+
+    def leaf(tensor):
+        return leaves.setdefault(tensor, tensor.double().requires_grad_())
+
+    def run(stack, networks, x, channelwise):
+        matrices = []
+        for depth, (weight, bias) in enumerate(zip(stack.weights, stack.biases, strict=True)):
+            matrix = torch.block_diag(*leaf(weight)[networks]).T
+            matrices.append(matrix if channelwise else matrix[: x.shape[1]])
+            x = (activate(x) if depth else x) @ matrices[-1] + leaf(bias)[networks].flatten()
+        return x, matrices
+
+    codes, bounds, error, remaining = [], [], 0, iter(views)
+    channelwise = isinstance(model, IDCCAE)
+    for branch in network.branches:
+        ends = np.cumsum([0, *branch.features]) if channelwise else range(len(branch.features) + 1)
+        for i in range(len(branch.features)):
+            x, networks = next(remaining).double(), slice(ends[i], ends[i + 1])
+            code, matrices = run(branch.encoder, networks, x, channelwise)
+            codes.append(code)
+            bounds.append(rademacher_bound(matrices, x, model.top_k))
+            if branch.decoder:
+                output = run(branch.decoder, networks, code, channelwise)[0][:, : x.shape[1]]
+                error = error + model.reconstruction * ((output - x) ** 2).sum(1).mean()
+    parts = [p for b in network.branches for p in (b.encoder, b.decoder) if p]
+    weights = torch.cat([leaf(w).flatten() for part in parts for w in part.weights])
+    bound, layers = torch.stack(bounds).prod(), len(views) * (len(model.hidden) + 1)
+    loss = error - reference_correlation(codes, model.n_components, model.covariance_ridge)
+    loss = loss + model.l1 * weights.abs().sum() + model.l2 * (weights**2).sum()
+    loss = (
+        loss
+        + model.rademacher * bound
+        + model.log_rademacher * (bound.log() - network.penalty.constant) / layers
+    )
+    loss.backward()
+    return float(loss.detach()), leaves
+
+
+@pytest.mark.parametrize("widths", [(4, 4), (5, 3), (3, 4, 3)])
+@pytest.mark.parametrize(
+    "model",
+    [
+        DCCA(hidden=(6, 5), l1=0.01, l2=0.02, rademacher=1e-3, top_k=3),
+        DCCA(hidden=(130,), activation="tanh", log_rademacher=0.5),
+        DCCAE(hidden=(6, 5), activation="sigmoid", reconstruction=0.3, rademacher=1e-3, top_k=99),
+        IDCCAE(hidden=(7,), reconstruction=0.3, rademacher=1e-3, log_rademacher=0.5, top_k=4),
+        IDCCAE(hidden=(4, 3), activation="tanh", reconstruction=0.3, log_rademacher=0.5),
+    ],
+    ids=repr,
+)
+def test_the_whole_loss_and_its_gradient_match_autograd(model, widths):
+    torch.manual_seed(0)
+    arrays, _ = planted(40, widths)
+    model._fit_scalers(arrays)
+    views = model._tensors(arrays)
+    branches = model._branches(dict(enumerate(views)), CPU)
+    model._add_decoders(branches, CPU)
+    network = Network(branches, model, views, CPU)
+    for branch in branches:
+        for bias in branch.encoder.biases + (branch.decoder.biases[:-1] if branch.decoder else []):
+            bias.normal_(0, 0.3)
+    terms = network.backpropagate(network.batch(network.pack(views), torch.arange(40)))
+    loss = network.losses(torch.tensor([[float(term) for term in terms]]))["loss"]
+    expected, leaves = reference_loss(model, network, views)
+    assert float(loss) == pytest.approx(expected, rel=1e-4)
+    for parameter, leaf in leaves.items():
+        assert_allclose(parameter.grad, leaf.grad, atol=2e-4, rtol=2e-3)
+
+
+def test_adam_is_torchs():
+    torch.manual_seed(0)
+    ours, gradient = torch.randn(50), torch.zeros(50)
+    theirs = ours.clone().requires_grad_()
+    adam, reference = Adam(ours, gradient), torch.optim.Adam([theirs], lr=0.01)
+    for _ in range(5):
+        theirs.grad = gradient.normal_().clone()
+        adam.step(0.01)
+        reference.step()
+    assert_allclose(ours, theirs.detach(), atol=1e-6)
+
+
+def test_large_products_are_right_in_every_layout():
+    a, b = torch.randn(2, 1, 300, 300, generator=torch.Generator().manual_seed(0))
+    for left, right in [(a, b), (a.mT, b), (a, b.mT)]:
+        assert_allclose(_product(left, right), left @ right, atol=1e-3)
+
+
+def test_dropout_drops_its_share_and_keeps_the_mean():
+    torch.manual_seed(0)
+    mask = drop(torch.ones(1, 301, 333).mT, 0.3)
+    assert float((mask == 0).float().mean()) == pytest.approx(0.3, abs=0.01)
+    assert float(mask.mean()) == pytest.approx(1, abs=0.01)
