@@ -70,8 +70,9 @@ DEVICE = Rule(
 RULES = {
     # Methods
     "n_components": whole(1, 10_000),
-    "scaling": one_of("standard", "center", "gaussian", "none"),
+    "scaling": one_of("standard", "center", "gaussian", "joint_gaussian", "none"),
     "unit_length": FLAG,
+    "manifold_components": whole(1, 1000) | NONE,
     "random_state": whole(0, 2**32 - 1) | NONE,
     "ridge": WEIGHT | one_of("auto"),
     "view_weights": list_of(POSITIVE, 2) | NONE,

@@ -42,7 +42,7 @@ METHODS = {
     "core_idccae": Method("methods.deep.idccae:IDCCAE", "CoreIDCCAE", deep=True, core=True),
 }
 # The Core penalty's strength when the config gives neither of its weights.
-CORE_DEFAULT = {"log_rademacher": 0.1}
+CORE_DEFAULT = {"log_rademacher": 0.3}
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,9 @@ import pytest
 from helpers import planted
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.cluster import KMeans
+from sklearn.datasets import make_circles
+from sklearn.metrics import adjusted_rand_score
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -49,7 +52,7 @@ def test_a_clone_gives_the_same_numbers_and_leaves_the_input_alone(model):
     assert_array_equal(views[0], VIEWS[0])
 
 
-@pytest.mark.parametrize("scaling", ["standard", "center", "gaussian", "none"])
+@pytest.mark.parametrize("scaling", ["standard", "center", "gaussian", "joint_gaussian", "none"])
 def test_a_saved_model_loads_whole(model, scaling, tmp_path):
     model.set_params(scaling=scaling).fit(frames(VIEWS)).save(tmp_path / "model")
     loaded = load(tmp_path / "model")
@@ -82,6 +85,13 @@ def test_unit_length_gives_unit_rows(model):
     assert_allclose(
         np.linalg.norm(model.set_params(unit_length=True).fit_transform(VIEWS), axis=1), 1
     )
+
+
+def test_the_manifold_step_separates_rings_also_for_new_samples():
+    points, ring = make_circles(600, noise=0.03, factor=0.4, random_state=0)
+    model = MCCA(2, manifold_components=2).fit([points[:400], points[:400, ::-1]])
+    clusters = KMeans(2, random_state=0).fit_predict(model.transform([points[400:], None]))
+    assert adjusted_rand_score(ring[400:], clusters) == 1
 
 
 def test_bad_input_is_refused_with_its_cause(model):

@@ -129,6 +129,16 @@ def test_gaussian_scaling_gives_the_normal_scores_of_mid_ranks():
     )
 
 
+def test_joint_normal_scores_undo_a_monotone_map_better_than_ranks():
+    def error(scaling, seed):
+        (x, y), _ = planted(300, (4, 4), noise=0.1, seed=seed)
+        found = Raw(scaling=scaling).fit_transform([x**3, np.exp(y)])
+        return np.abs(found - scale(np.c_[x, y])).mean()
+
+    errors = {s: np.mean([error(s, seed) for seed in range(5)]) for s in ("gaussian", "joint_gaussian")}
+    assert errors["joint_gaussian"] < 0.8 * errors["gaussian"]
+
+
 def test_missing_training_cells_count_as_the_mean():
     (x, y), _ = planted()
     x[::7, 0] = x[0, 1] = np.nan

@@ -8,7 +8,7 @@ from commonview.methods.neighbours import leading_eigenvectors, neighbour_graph
 
 
 def spectral_clusters(z: np.ndarray, n_clusters: int, n_neighbors: int, seed: int) -> np.ndarray:
-    _, coordinates = leading_eigenvectors(neighbour_graph(z, n_neighbors), n_clusters)
+    coordinates = leading_eigenvectors(neighbour_graph(z, n_neighbors), n_clusters)
     return k_means(coordinates, n_clusters, seed)
 
 

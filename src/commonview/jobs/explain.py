@@ -34,7 +34,7 @@ def run(spec: dict, options: dict) -> None:
     tables = {
         "significance": pd.DataFrame(
             {
-                "component": components,
+                "component": np.arange(1, len(test.p_values) + 1),
                 "correlation": test.correlations,
                 "p_value": test.p_values,
                 "held_out": test.n_held_out,

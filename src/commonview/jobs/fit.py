@@ -114,8 +114,8 @@ def _embeddings(model: Any, data: store.Stored, status: str) -> Iterator[store.D
         parts = [(shared, *each) for shared, each in model.embed_blocks(arrays)]
         shared, *each = (np.concatenate(part, dtype=dtype) for part in zip(*parts, strict=True))
         views = dict(zip(names, each, strict=True))
-        if not raw:  # Raw's is only the views again
+        if not raw or model.manifold_components or model.unit_length:  # else just the views again
             views["shared"] = shared
-        if getattr(model, "embedding", None) == "scores" and not model.unit_length:
+        if getattr(model, "embedding", None) == "scores" and not (model.unit_length or model.manifold_components):
             views["factors"] = shared @ model.scores_to_factors_
         yield store.Dataset(views, block.ids, block.split, notes=notes)

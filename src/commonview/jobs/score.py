@@ -20,7 +20,7 @@ def run(spec: dict) -> None:
     stored.samples = replace(samples, notes=(notes := stored.samples.notes))
 
     def read(split: str, views: tuple[str, ...], max_rows: int = MAX_ROWS) -> Dataset:
-        if not (notes["raw"] and views == ("shared",)):
+        if stored.widths.keys() >= set(views):
             return stored.read(split, views, max_rows)
         rows = stored.read(split, None, max_rows)
         return replace(rows, views={"shared": np.hstack(list(rows.views.values()))})

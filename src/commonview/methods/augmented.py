@@ -39,7 +39,7 @@ class Augmented(Estimator):
 
     def _stage(self, kind: Any, **changes: Any) -> Any:
         shared = {f.name: getattr(self, f.name) for f in fields(kind) if hasattr(self, f.name)}
-        return kind(**shared | {"unit_length": False} | changes)
+        return kind(**shared | {"unit_length": False, "manifold_components": None} | changes)
 
     def _fit(self, arrays: list[np.ndarray], first: Any = None) -> None:
         wanted = self._stage(self.stages[0], n_components=self.aux_components or self.n_components)

@@ -13,12 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 from commonview.errors import InputError
 from commonview.files import PathLike
 from commonview.methods import storage
+from commonview.methods.normal_scores import joint_tables
 from commonview.methods.scaling import Scaler
 from commonview.methods.views import Views, as_arrays, row_blocks
 from commonview.parameters import check
 
 # The shared embedding, and each view's own (None for a missing view).
 Embedding = tuple[np.ndarray, list[Any]]
+MAX_LANDMARKS = 20_000
 
 
 @dataclass(repr=False, eq=False)
@@ -27,14 +29,20 @@ class Estimator(BaseEstimator):
 
     Parameters
     ----------
-    scaling : "standard", "center", "gaussian" (ranks to normal scores) or "none".
+    scaling : "standard", "center", "none", "gaussian" (ranks to normal scores) or "joint_gaussian"
+        (normal scores refined with the other features' help, for tall data).
         Learned on the training rows, as are the means that fill missing cells.
     unit_length : scale each sample's embedding to length 1, which often helps clustering.
+    manifold_components : if set, the shared embedding becomes this many of the smoothest
+        functions on the graph that joins each training sample to its `n_neighbors` nearest. A new
+        sample gets the mean of its neighbours. To cluster, set it to the number of clusters.
     """
 
     _: KW_ONLY
     scaling: str = "standard"
     unit_length: bool = False
+    manifold_components: int | None = None
+    n_neighbors: int = 10
 
     linear: ClassVar[bool] = True
     paired: ClassVar[bool] = True  # component j means the same in every view
@@ -48,6 +56,11 @@ class Estimator(BaseEstimator):
         if len(arrays[0]) < 3:
             raise InputError(f"At least 3 samples are needed, got {len(arrays[0])}.")
         self._fit(arrays, **options)
+        if self.manifold_components:
+            from commonview.methods.neighbours import eigenmap
+
+            self.landmarks_ = self._project([x[:: -(-len(x) // MAX_LANDMARKS)] for x in arrays])[0]
+            self.coordinates_ = eigenmap(self.landmarks_, self.n_neighbors, self.manifold_components)
         self.n_features_ = [x.shape[1] for x in arrays]
         return self
 
@@ -84,6 +97,10 @@ class Estimator(BaseEstimator):
         n_rows = next(len(x) for x in arrays if x is not None)
         for rows in row_blocks(n_rows, min(sum(self.n_features_), 8192)):
             shared, each = self._project([None if x is None else x[rows] for x in arrays])
+            if self.manifold_components:
+                from commonview.methods.neighbours import interpolate
+
+                shared = interpolate(self.landmarks_, self.coordinates_, shared, self.n_neighbors)
             if self.unit_length:
                 shared, each = (
                     unit_rows(shared),
@@ -102,9 +119,10 @@ class Estimator(BaseEstimator):
 
     def _fit_scalers(self, arrays: list[np.ndarray]) -> None:
         self.scalers_ = []
+        tables = joint_tables(arrays) if self.scaling == "joint_gaussian" else None
         for i, x in enumerate(arrays):
             with _in_view(i):
-                self.scalers_.append(Scaler.fit(x, self.scaling))
+                self.scalers_.append(Scaler.fit(x, self.scaling, tables[i] if tables else None))
                 if not self.scalers_[i].variance.any():
                     raise InputError("every column is constant or missing.")
 

@@ -4,7 +4,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, eigsh
-from sklearn.neighbors import kneighbors_graph
+from sklearn.neighbors import KNeighborsRegressor, kneighbors_graph
+
+from commonview.errors import InputError
 
 
 def neighbour_graph(z: np.ndarray, n_neighbors: int) -> sparse.csr_array:
@@ -13,8 +15,8 @@ def neighbour_graph(z: np.ndarray, n_neighbors: int) -> sparse.csr_array:
     return (graph + graph.T) / 2
 
 
-def leading_eigenvectors(graph: sparse.csr_array, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The random walk's largest eigenvalues and their right eigenvectors.
+def leading_eigenvectors(graph: sparse.csr_array, count: int) -> np.ndarray:
+    """The right eigenvectors of the random walk's largest eigenvalues.
 
     Lanczos iteration finds them without factorising the Laplacian, which is where scikit-learn's
     time goes. It can miss a repeated eigenvalue, so those of separate components are written down.
@@ -26,14 +28,26 @@ def leading_eigenvectors(graph: sparse.csr_array, count: int) -> tuple[np.ndarra
     largest = np.argsort(-np.bincount(component), kind="stable")[:count]
     known = (component[:, None] == largest) * root[:, None]
     known /= np.linalg.norm(known, axis=0)
-    values, vectors = np.ones(len(largest)), known
+    vectors = known
     if (rest := count - len(largest)) > 0:
         deflated = LinearOperator(
             (n, n), lambda v: walk @ v - 2 * known @ (known.T @ v), dtype=float
         )
         start = np.random.default_rng(0).normal(size=n)
-        more, others = eigsh(
+        _, others = eigsh(
             deflated, rest, which="LA", v0=start, tol=1e-8, ncv=min(n, 2 * rest + 30)
         )
-        values, vectors = np.r_[values, more[::-1]], np.hstack([known, others[:, ::-1]])
-    return values, vectors / root[:, None]
+        vectors = np.hstack([known, others[:, ::-1]])
+    return vectors / root[:, None]
+
+
+def eigenmap(z: np.ndarray, n_neighbors: int, count: int) -> np.ndarray:
+    """Each sample's value in the graph's smoothest functions (Ng, Jordan and Weiss 2001)."""
+    if count >= len(z):
+        raise InputError(f"manifold_components is {count}, but there are only {len(z)} samples.")
+    coordinates = leading_eigenvectors(neighbour_graph(z, n_neighbors), count)
+    return coordinates / np.sqrt((coordinates**2).mean())
+
+
+def interpolate(known: np.ndarray, values: np.ndarray, z: np.ndarray, n_neighbors: int) -> np.ndarray:
+    return KNeighborsRegressor(min(n_neighbors, len(known))).fit(known, values).predict(z)

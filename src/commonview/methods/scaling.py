@@ -4,12 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from commonview.errors import InputError
+from commonview.methods.normal_scores import Table, look_up, rank_table
 from commonview.methods.views import row_blocks
-
-MAX_QUANTILES = 1000
 
 
 @dataclass
@@ -29,10 +27,8 @@ class Scaler:
     scores: np.ndarray | None = None
 
     @classmethod
-    def fit(cls, x: np.ndarray, scaling: str) -> "Scaler":
-        quantiles = scores = None
-        if scaling == "gaussian":
-            quantiles, scores = _normal_score_table(x)
+    def fit(cls, x: np.ndarray, scaling: str, table: Table | None = None) -> "Scaler":
+        quantiles, scores = rank_table(x) if scaling == "gaussian" else table or (None, None)
         mean, variance, complete = _moments(x, quantiles, scores)
         deviation = np.sqrt(variance)
         single = x.dtype == np.float32 and quantiles is None
@@ -97,24 +93,10 @@ def _moments(
     return np.nan_to_num(origin) + shift, variance, not missing.any()
 
 
-def _normal_score_table(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each column, some of its sorted values and the normal scores of their mid-ranks."""
-    size = min(len(x), MAX_QUANTILES)
-    quantiles, scores = np.zeros((2, x.shape[1], size))
-    _refuse_infinity(np.stack([np.fmin.reduce(x), np.fmax.reduce(x)]))
-    for j, column in enumerate(x.T):
-        values = np.sort(column[~np.isnan(column)])
-        if len(values):
-            picked = values[np.linspace(0, len(values) - 1, size).round().astype(int)]
-            ranks = values.searchsorted(picked, "left") + values.searchsorted(picked, "right")
-            quantiles[j], scores[j] = picked, ndtri(ranks / (2 * len(values)))
-    return quantiles, scores
-
-
 def _normal_scores(
     x: np.ndarray, quantiles: np.ndarray | None, scores: np.ndarray | None
 ) -> np.ndarray:
     if quantiles is None or scores is None:
         return x
     _refuse_infinity(x)
-    return np.column_stack([np.interp(*each) for each in zip(x.T, quantiles, scores, strict=True)])
+    return look_up(x, quantiles, scores)

@@ -176,7 +176,7 @@ class Plan:
         if method.first:
             shared = defaults(METHODS[method.first].target).keys() - {
                 "embedding",
-                "unit_length",
+                "unit_length", "manifold_components",
                 "n_components",
             }
             first = {k: v for k, v in parameters.items() if k in shared}

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+
+.PHONY: install run test lint bench results
+
+install: .venv/.installed
+
+.venv/.installed: pyproject.toml envs/requirements.txt envs/requirements-dev.txt
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed.")'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -r envs/requirements-dev.txt -e .
+	touch $@
+
+run: install
+	$(BIN)/snakemake --cores $(CORES)
+
+test: install
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist worksteal
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow docs/Snakefile
+	$(BIN)/snakemake --lint
+
+bench: install
+	$(BIN)/python -m pip install --quiet -r envs/requirements.txt -r envs/requirements-bench.txt
+	$(BIN)/python -m benchmarks $(ONLY)
+
+results: install
+	$(BIN)/snakemake --snakefile docs/Snakefile --cores 1
