@@ -2,7 +2,6 @@
 # Snakemake copies this file, so it repeats the pins in requirements.txt; a test compares them.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

@@ -99,7 +99,7 @@ class Project:
     def pending(self, *options):
         """How many jobs of each rule a run would start, and the fits' methods."""
         output = self.run("--dry-run", *options)
-        rules = Counter(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE))
+        rules = Counter(re.findall(r"^ *(?:local)?rule (\w+):", output, re.MULTILINE))
         fits = re.findall(r"output: results/fits/(\S+)/model", output)
         return rules, sorted(re.search(r"/[0-9a-f]{8}/(\w+)/", fit)[1] for fit in fits)
 

@@ -22,6 +22,8 @@ group-components:
   data: 50
   short: 50
   short_deep: 20
+# Writes are atomic, so what a group finished before one of its jobs failed is good.
+keep-incomplete: true
 # A submission has at most 8 cores and one GPU; a group's other members wait their turn.
 cores: 8
 resources:

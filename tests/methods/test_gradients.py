@@ -49,7 +49,7 @@ def reference_correlation(codes, k, ridge):
     return torch.linalg.eigvalsh(between)[-k:].mean() / (len(white) - 1)
 
 
-@pytest.mark.parametrize("widths", [[3, 3], [5, 4], [2, 2, 2], [30, 25]])
+@pytest.mark.parametrize("widths", [[3, 3], [5, 4], [2, 2, 2], [40, 35], [15, 15, 15]])
 def test_the_objective_passes_a_gradient_check(widths):
     objective = Correlation(widths, 2, 1e-3)
     codes = torch.from_numpy(np.hstack(planted(70, widths)[0]).T.copy())

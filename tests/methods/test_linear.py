@@ -135,7 +135,9 @@ def test_joint_normal_scores_undo_a_monotone_map_better_than_ranks():
         found = Raw(scaling=scaling).fit_transform([x**3, np.exp(y)])
         return np.abs(found - scale(np.c_[x, y])).mean()
 
-    errors = {s: np.mean([error(s, seed) for seed in range(5)]) for s in ("gaussian", "joint_gaussian")}
+    errors = {
+        s: np.mean([error(s, seed) for seed in range(5)]) for s in ("gaussian", "joint_gaussian")
+    }
     assert errors["joint_gaussian"] < 0.8 * errors["gaussian"]
 
 

@@ -18,19 +18,34 @@ def plan(study):
     [
         ("{dataset: {name: synthetic}, seed: 3}", r"studies\.s\.seed: unknown key.*'seeds'"),
         ("{dataset: {name: sinthetic}}", r"dataset\.name: unknown dataset.*'synthetic'"),
-        ("{dataset: {name: synthetic, grid: {rho: [0.5, 1.5]}}}", r"dataset\.grid\.rho: must be .*0 to 1"),
-        ("{dataset: {name: synthetic}, methods: [core_dcae]}", r"methods\.core_dcae: .*mean 'core_dccae'"),
-        ("{dataset: {name: synthetic}, methods: {dcca: {epoch: 3}}}", r"dcca\.epoch: .*mean 'epochs'"),
+        (
+            "{dataset: {name: synthetic, grid: {rho: [0.5, 1.5]}}}",
+            r"dataset\.grid\.rho: must be .*0 to 1",
+        ),
+        (
+            "{dataset: {name: synthetic}, methods: [core_dcae]}",
+            r"methods\.core_dcae: .*mean 'core_dccae'",
+        ),
+        (
+            "{dataset: {name: synthetic}, methods: {dcca: {epoch: 3}}}",
+            r"dcca\.epoch: .*mean 'epochs'",
+        ),
         ("{dataset: {name: synthetic}, methods: {cca: {ridge: -1}}}", r"cca\.ridge: must be"),
         ("{dataset: {name: synthetic}, methods: {cca: {n_components: 1.5}}}", "whole number"),
-        ("{dataset: {name: synthetic}, methods: {cca: {ridge: 1, grid: {ridge: [2]}}}}", "also given"),
+        (
+            "{dataset: {name: synthetic}, methods: {cca: {ridge: 1, grid: {ridge: [2]}}}}",
+            "also given",
+        ),
         ("{dataset: {name: synthetic}, metrics: [svm_accuracy]}", "needs labels"),
         ("{dataset: {name: synthetic}, metrics: [corelation]}", "mean 'correlation'"),
         ("{dataset: {name: synthetic}, methods: {../x: {method: cca}}}", "only letters"),
         ("{dataset: {name: synthetic}, seeds: 0}", r"s\.seeds: 0"),
         ("{dataset: {name: synthetic}, seeds: 99999}", "the limit"),
         ("{dataset: {name: mfeat}, methods: [cca]}", "Use 'mcca'"),
-        ("{dataset: {name: mfeat}, methods: {mcca: {grid: {ridge: [1, 2]}}}, select: {by: [tune]}}", "other_seeds"),
+        (
+            "{dataset: {name: mfeat}, methods: {mcca: {grid: {ridge: [1, 2]}}}, select: {by: [tune]}}",
+            "other_seeds",
+        ),
         ("{dataset: {name: tables}}", "'views' is required"),
         ("{dataset: {name: tables, views: {a: {fiel: a.csv}}}}", r"views\.a\.fiel: .*mean 'file'"),
         ("{dataset: {name: tables, views: {a: absent.csv, b: b.csv}}}", "absent.csv: no such file"),
@@ -56,12 +71,17 @@ def test_a_fits_path_depends_on_its_resolved_settings_alone():
 
 def test_a_grid_of_augmented_fits_shares_its_first_stages():
     grid = "{grid: {n_components: [2, 3, 4], aux_components: [3, 4]}}"
-    fits = plan(f"{{dataset: {{name: mfeat}}, methods: {{augmented_mcca: {grid}, parafac2: {{n_components: 3}}}}, seeds: 1}}").fits
+    fits = plan(
+        f"{{dataset: {{name: mfeat}}, methods: {{augmented_mcca: {grid}, parafac2: {{n_components: 3}}}}, seeds: 1}}"
+    ).fits
     assert (len(fits), sum("/parafac2/" in key for key in fits)) == (8, 2)
 
 
 def test_resources_follow_the_data_and_grow_on_retry():
-    small, large = (plan(f"{{dataset: {{name: {name}}}, methods: [dcca], seeds: 1}}").fits for name in ("synthetic", "xrmb"))
+    small, large = (
+        plan(f"{{dataset: {{name: {name}}}, methods: [dcca], seeds: 1}}").fits
+        for name in ("synthetic", "xrmb")
+    )
     wildcards = [type("Wildcards", (), {"key": next(iter(stage))}) for stage in (small, large)]
     for resource in ("mem_mb", "runtime"):
         first, retry = (getattr(small, resource)(wildcards[0], attempt) for attempt in (1, 2))
@@ -69,11 +89,15 @@ def test_resources_follow_the_data_and_grow_on_retry():
     assert small.group(wildcards[0]) and not large.group(wildcards[1])
 
 
-@pytest.mark.parametrize("name", sorted(p.name for p in ROOT.glob("config/*.yaml") if p.stem != "template"))
+@pytest.mark.parametrize(
+    "name", sorted(p.name for p in ROOT.glob("config/*.yaml") if p.stem != "template")
+)
 def test_every_shipped_config_passes_a_dry_run(name, project):
     project.configure((ROOT / "config" / name).read_text())
     rules, _ = project.pending()
-    assert rules["aggregate"] == len(yaml.safe_load((ROOT / "config" / name).read_text())["studies"])
+    assert rules["aggregate"] == len(
+        yaml.safe_load((ROOT / "config" / name).read_text())["studies"]
+    )
     assert ("download" in rules) <= (name != "config.yaml")
 
 

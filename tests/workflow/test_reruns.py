@@ -10,7 +10,11 @@ from helpers import Project, write_tables
 
 STUDY = {
     "dataset": {"name": "synthetic", "grid": {"rho": [0.9]}},
-    "methods": {"cca": {"ridge": 0.001}, "mcca": {}, "core_dcca": {"epochs": 3, "hidden": [8], "grid": {"top_k": [1, 2]}}},
+    "methods": {
+        "cca": {"ridge": 0.001},
+        "mcca": {},
+        "core_dcca": {"epochs": 3, "hidden": [8], "grid": {"top_k": [1, 2]}},
+    },
     "seeds": 1,
 }
 AGGREGATES = {"aggregate", "figure", "page", "all"}
@@ -70,7 +74,10 @@ studies:
     ("change", "fits"),
     [
         (lambda s: s.update(seeds=2), ["cca", "core_dcca", "core_dcca", "mcca"]),
-        (lambda s: s["dataset"]["grid"]["rho"].append(0.5), ["cca", "core_dcca", "core_dcca", "mcca"]),
+        (
+            lambda s: s["dataset"]["grid"]["rho"].append(0.5),
+            ["cca", "core_dcca", "core_dcca", "mcca"],
+        ),
         (lambda s: s["methods"]["core_dcca"]["grid"]["top_k"].append(3), ["core_dcca"]),
         (lambda s: s.update(metrics=["first_correlation"]), []),
     ],
@@ -111,7 +118,9 @@ def test_a_parameter_refits_its_method_and_undoing_it_refits_nothing(finished):
         ("reporting/figures/style.py", [], "figure"),
     ],
 )
-def test_edited_code_reruns_what_uses_it_even_without_snakemakes_records(finished, module, fits, rule):
+def test_edited_code_reruns_what_uses_it_even_without_snakemakes_records(
+    finished, module, fits, rule
+):
     append(finished, module)
     shutil.rmtree(finished.folder / ".snakemake")
     rules, methods = finished.pending()

@@ -28,7 +28,13 @@ studies:
 @pytest.mark.parametrize("workers", [{}, {"COMMONVIEW_WORKERS": ""}], ids=["warm", "cold"])
 def test_after_kill_9_the_same_command_continues_to_the_same_numbers(project, tmp_path, workers):
     project.configure(LONG_FIT)
-    with subprocess.Popen(project.command(), cwd=project.folder, env=os.environ | workers, start_new_session=True, stderr=subprocess.DEVNULL) as run:
+    with subprocess.Popen(
+        project.command(),
+        cwd=project.folder,
+        env=os.environ | workers,
+        start_new_session=True,
+        stderr=subprocess.DEVNULL,
+    ) as run:
         wait_for(lambda: project.files("checkpoint"))
         family = psutil.Process(run.pid).children(recursive=True)
         os.killpg(run.pid, signal.SIGKILL)
@@ -40,12 +46,16 @@ def test_after_kill_9_the_same_command_continues_to_the_same_numbers(project, tm
     uninterrupted = Project(tmp_path / "other")
     uninterrupted.configure(LONG_FIT)
     uninterrupted.run()
-    pd.testing.assert_frame_equal(project.metrics("s"), uninterrupted.metrics("s"), check_exact=True)
+    pd.testing.assert_frame_equal(
+        project.metrics("s"), uninterrupted.metrics("s"), check_exact=True
+    )
 
 
 def test_a_second_run_in_the_same_folder_is_refused(project):
     project.configure(LONG_FIT.replace("600", "99999").replace("9999}", "99999}"))
-    with subprocess.Popen(project.command(), cwd=project.folder, start_new_session=True, stderr=subprocess.DEVNULL) as run:
+    with subprocess.Popen(
+        project.command(), cwd=project.folder, start_new_session=True, stderr=subprocess.DEVNULL
+    ) as run:
         try:
             wait_for(lambda: project.files("data.parquet"))
             assert "Another run is at work" in project.run(ok=False)
@@ -54,7 +64,9 @@ def test_a_second_run_in_the_same_folder_is_refused(project):
 
 
 def test_one_failed_fit_stops_no_other_and_leaves_no_table(project):
-    project.configure("studies: {s: {dataset: {name: synthetic}, methods: {cca: {grid: {n_components: [1, 9, 2]}}}, seeds: 2}}")
+    project.configure(
+        "studies: {s: {dataset: {name: synthetic}, methods: {cca: {grid: {n_components: [1, 9, 2]}}}, seeds: 2}}"
+    )
     output = project.run(ok=False)
     assert "n_components is 9" in output and "logs/fit/synthetic/" in output
     assert len(project.files("provenance.json")) == 4
@@ -62,13 +74,17 @@ def test_one_failed_fit_stops_no_other_and_leaves_no_table(project):
 
 
 def test_a_full_disk_leaves_nothing_that_passes_for_finished(project):
-    project.configure("studies: {s: {dataset: {name: synthetic}, methods: [raw], seeds: 1, figures: []}}")
+    project.configure(
+        "studies: {s: {dataset: {name: synthetic}, methods: [raw], seeds: 1, figures: []}}"
+    )
     project.run("--until", "dataset")
 
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
 
-    assert subprocess.run(project.command(), cwd=project.folder, preexec_fn=small_disk, capture_output=True).returncode
+    assert subprocess.run(
+        project.command(), cwd=project.folder, preexec_fn=small_disk, capture_output=True
+    ).returncode
     assert not [path for path in (project.folder / "results/fits").rglob("*") if path.is_file()]
     project.run()
     assert project.metrics("s")["value"].between(0, 1).all()
@@ -85,17 +101,29 @@ def test_jobs_keep_to_their_threads(project, threads):
     project.use_own_code()
     with (project.root / "src/commonview/jobs/fit.py").open("a") as file:
         file.write("import threadpoolctl, torch\n")
-        file.write("print({torch.get_num_threads(), *(p['num_threads'] for p in threadpoolctl.threadpool_info())})\n")
+        file.write(
+            "print({torch.get_num_threads(), *(p['num_threads'] for p in threadpoolctl.threadpool_info())})\n"
+        )
     project.configure(LONG_FIT.replace("600", "2"))
-    project.run("--set-threads", f"fit_deep={threads}", "--until", "fit_deep", env={"OMP_NUM_THREADS": "8"})
+    project.run(
+        "--set-threads", f"fit_deep={threads}", "--until", "fit_deep", env={"OMP_NUM_THREADS": "8"}
+    )
     expected = min(threads, psutil.cpu_count(logical=False))
-    assert next(project.folder.glob("logs/fit/**/*.log")).read_text().startswith((f"{{{threads}}}", f"{{{expected}"))
+    assert (
+        next(project.folder.glob("logs/fit/**/*.log"))
+        .read_text()
+        .startswith((f"{{{threads}}}", f"{{{expected}"))
+    )
 
 
 def test_fits_spread_over_the_visible_cards_several_to_each(monkeypatch, tmp_path):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,3")
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    for name, fake in {"is_available": lambda: True, "device_count": lambda: 2, "set_device": id}.items():
+    for name, fake in {
+        "is_available": lambda: True,
+        "device_count": lambda: 2,
+        "set_device": id,
+    }.items():
         monkeypatch.setattr(torch.cuda, name, fake)
 
     def give_up(_):
@@ -104,8 +132,15 @@ def test_fits_spread_over_the_visible_cards_several_to_each(monkeypatch, tmp_pat
     monkeypatch.setattr(devices.time, "sleep", give_up)
     small = {"deep": True, "device": "auto", "fits_per_gpu": 2, "whole_gpu": False}
     with ExitStack() as running:
-        assert [running.enter_context(devices.device_for(small)) for _ in range(4)] == ["cuda:0", "cuda:1"] * 2
+        assert [running.enter_context(devices.device_for(small)) for _ in range(4)] == [
+            "cuda:0",
+            "cuda:1",
+        ] * 2
         with pytest.raises(TimeoutError):
             running.enter_context(devices.device_for(small))
-    with devices.device_for(small), devices.device_for(small | {"whole_gpu": True}) as large, devices.device_for(small) as next_small:
+    with (
+        devices.device_for(small),
+        devices.device_for(small | {"whole_gpu": True}) as large,
+        devices.device_for(small) as next_small,
+    ):
         assert (large, next_small) == ("cuda:1", "cuda:0")

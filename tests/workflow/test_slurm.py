@@ -20,9 +20,20 @@ import psutil
 import pytest
 from helpers import ROOT, Project, wait_for
 
-pytestmark = pytest.mark.skipif(not os.environ.get("COMMONVIEW_TEST_SLURM"), reason="starts a SLURM cluster; set COMMONVIEW_TEST_SLURM=1")
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("COMMONVIEW_TEST_SLURM"),
+    reason="starts a SLURM cluster; set COMMONVIEW_TEST_SLURM=1",
+)
 ETC = Path("/etc/slurm")
-PROFILE = ["--profile", ROOT / "profiles/slurm", "--slurm-no-account", "--latency-wait", 3, "--cores", 2]
+PROFILE = [
+    "--profile",
+    ROOT / "profiles/slurm",
+    "--slurm-no-account",
+    "--latency-wait",
+    3,
+    "--cores",
+    2,
+]
 PROFILE += ["--slurm-init-seconds-before-status-checks", 2, "--seconds-between-status-checks", 2]
 
 
@@ -32,7 +43,12 @@ def output(*command):
 
 @pytest.fixture(scope="module")
 def slurm():
-    if (ETC / "slurm.conf").exists() or (ETC / "gres.conf").exists() or os.environ.get("SLURM_CONF") or any(p.name() in ("slurmctld", "slurmd") for p in psutil.process_iter()):
+    if (
+        (ETC / "slurm.conf").exists()
+        or (ETC / "gres.conf").exists()
+        or os.environ.get("SLURM_CONF")
+        or any(p.name() in ("slurmctld", "slurmd") for p in psutil.process_iter())
+    ):
         pytest.skip("SLURM is already set up here, and this test will not touch it")
     host = socket.gethostname().partition(".")[0]
     with ExitStack() as cleanup:
@@ -62,13 +78,22 @@ def slurm():
         }
         lines = [f"{key}={value}" for key, value in settings.items()]
         lines += [f"PartitionName=cpu Nodes={host} Default=YES", f"PartitionName=gpu Nodes={host}"]
-        for name, text in {"slurm.conf": "\n".join(lines), "gres.conf": f"Name=gpu Type=fake File={home}/gpu[0-1]"}.items():
+        for name, text in {
+            "slurm.conf": "\n".join(lines),
+            "gres.conf": f"Name=gpu Type=fake File={home}/gpu[0-1]",
+        }.items():
             (ETC / name).write_text(text + "\n")
             cleanup.callback((ETC / name).unlink)
         subprocess.run(["mungekey", "-c", "-k", home / "key"], check=True)
         files = [f"--{kind}-file={home}/{kind}" for kind in ("key", "pid", "log", "seed")]
-        for daemon in (["munged", "-F", "-f", f"--socket={home}/munge.socket", *files], ["slurmctld", "-D"], ["slurmd", "-D"]):
-            process = cleanup.enter_context(subprocess.Popen(daemon, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
+        for daemon in (
+            ["munged", "-F", "-f", f"--socket={home}/munge.socket", *files],
+            ["slurmctld", "-D"],
+            ["slurmd", "-D"],
+        ):
+            process = cleanup.enter_context(
+                subprocess.Popen(daemon, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            )
             cleanup.callback(process.terminate)
             wait_for((home / "munge.socket").exists)
         cleanup.callback(output, "scancel", "--me")
@@ -77,7 +102,10 @@ def slurm():
 
 
 def submitted(project):
-    jobs = [dict(re.findall(r"(\S+?)=(\S*)", line)) for line in output("scontrol", "-o", "show", "jobs").splitlines()]
+    jobs = [
+        dict(re.findall(r"(\S+?)=(\S*)", line))
+        for line in output("scontrol", "-o", "show", "jobs").splitlines()
+    ]
     return [job for job in jobs if job.get("WorkDir") == str(project.folder)]
 
 
@@ -90,19 +118,23 @@ def same_as_a_local_run(project):
 
 def test_a_grid_is_grouped_asks_for_the_right_resources_and_equals_a_local_run(slurm, tmp_path):
     project = Project(tmp_path / "cluster")
-    project.configure("studies: {s: {dataset: {name: synthetic}, methods: {cca: {}, dcca: {epochs: 5}}, seeds: 3}}")
+    project.configure(
+        "studies: {s: {dataset: {name: synthetic}, methods: {cca: {}, dcca: {epochs: 5}}, seeds: 3}}"
+    )
     log = project.run(*PROFILE)
     jobs = submitted(project)
     assert len(jobs) <= 5  # for 15 jobs that are not local
     (deep,) = (job for job in jobs if job["Partition"] == "gpu")
     assert re.search(r"gpu[:=]1\b", deep["TresPerJob"])
     assert not any("gpu" in job.get("TresPerJob", "") for job in jobs if job is not deep)
-    assert all(job["TimeLimit"] != "UNLIMITED" and re.search(r"mem=\d", job["TRES"]) for job in jobs)
+    assert all(
+        job["TimeLimit"] != "UNLIMITED" and re.search(r"mem=\d", job["TRES"]) for job in jobs
+    )
     assert all(f"localrule {rule}:" in log for rule in ("aggregate", "figure", "page"))
     same_as_a_local_run(project)
 
 
-def test_after_scancel_a_fit_resumes_with_more_memory(slurm, tmp_path):
+def test_after_scancel_a_fit_resumes_to_the_same_numbers(slurm, tmp_path):
     project = Project(tmp_path / "cluster")
     project.configure("""
 checkpoint_seconds: 0.2
@@ -113,25 +145,30 @@ studies:
     seeds: 1
     figures: []
 """)
-    with subprocess.Popen(project.command(*PROFILE), cwd=project.folder, start_new_session=True) as run:
+    with subprocess.Popen(
+        project.command(*PROFILE), cwd=project.folder, start_new_session=True
+    ) as run:
         try:
             wait_for(lambda: project.files("checkpoint"))
             output("scancel", "--partition=gpu")
-            status = run.wait(240)
+            assert run.wait(240) == 0  # the profile retries
         finally:
             if run.poll() is None:
                 os.killpg(run.pid, signal.SIGKILL)
-    if status:  # the plugin takes a cancellation as final, so the user starts again
-        project.run(*PROFILE)
     assert "Resuming" in next(project.folder.glob("logs/fit/**/*.log")).read_text()
     same_as_a_local_run(project)
 
 
 def test_a_failure_in_a_group_costs_no_other_fit(slurm, tmp_path):
     project = Project(tmp_path / "cluster")
-    project.configure("studies: {s: {dataset: {name: synthetic}, methods: {cca: {grid: {n_components: [1, 9, 2, 3]}}}, seeds: 1}}")
-    assert "n_components=9" in project.run(*PROFILE, "--retries", 1, ok=False)
+    project.configure(
+        "studies: {s: {dataset: {name: synthetic}, methods: {cca: {grid: {n_components: [1, 9, 2, 3]}}}, seeds: 1}}"
+    )
+    project.run(ok=False)
+    old = {path: path.read_text() for path in project.files("provenance.json")}
+    assert "n_components=9" in project.run(*PROFILE, "--retries", 1, "--forcerun", "fit", ok=False)
     assert len(project.files("provenance.json")) == 3
+    assert all(path.read_text() != text for path, text in old.items())
     assert project.pending()[1] == ["cca"]
     first, retry = (job["MinMemoryNode"] for job in submitted(project)[-2:])
     assert first != retry

@@ -20,7 +20,12 @@ from commonview.datasets.store import Stored
 
 
 def command(project, *arguments):
-    return subprocess.run([sys.executable, "-m", "commonview", *arguments], cwd=project.folder, text=True, capture_output=True)
+    return subprocess.run(
+        [sys.executable, "-m", "commonview", *arguments],
+        cwd=project.folder,
+        text=True,
+        capture_output=True,
+    )
 
 
 def test_a_synthetic_study_gives_the_librarys_numbers_and_hides_no_collapse(project):
@@ -37,19 +42,25 @@ studies:
 """)
     assert "crushed collapsed" in project.run()
     metrics = project.metrics("s")
-    assert {"dataset", "method", "seed", "split", "view", "metric", "value", "rho", "top_k"} <= {*metrics}
+    assert {"dataset", "method", "seed", "split", "view", "metric", "value", "rho", "top_k"} <= {
+        *metrics
+    }
     data = synthetic.build({}, 1, rho=0.3)
     views = list(data.views.values())
     z = CCA(ridge=0).fit([x[:400] for x in views]).transform_views(views)[1][800:]
     truth = data.truth["y"][800:]
     expected = 1 - np.cos(subspace_angles(z - z.mean(0), truth - truth.mean(0))[0])
     own = "method == 'cca' and rho == 0.3 and split == 'test' and metric == 'subspace_distance'"
-    assert metrics.query(f"{own} and seed == 1 and view == 'y'")["value"].item() == pytest.approx(expected)
+    assert metrics.query(f"{own} and seed == 1 and view == 'y'")["value"].item() == pytest.approx(
+        expected
+    )
     summary = project.table("s", "summary")
     assert summary.query(own)["mean"].item() == pytest.approx(metrics.query(own)["value"].mean())
     crushed = summary.query("method == 'crushed'")
     assert crushed["mean"].isna().all() and (crushed["failed"] == 2).all()
-    provenance = json.loads(next(p for p in project.files("provenance.json") if "core" in str(p)).read_text())
+    provenance = json.loads(
+        next(p for p in project.files("provenance.json") if "core" in str(p)).read_text()
+    )
     assert provenance["parameters"]["epochs"] == 30 and provenance["peak_memory_mb"] > 50
     assert {"data_hash", "versions", "device", "seconds"} <= provenance.keys()
     assert len(project.files("*.pdf")) == len(project.files("*.png")) == 4
@@ -68,10 +79,16 @@ studies:
 """)
     project.run()
     own = "method == 'augmented_mcca' and metric == 'kmeans_accuracy'"
-    scores = project.metrics("s").query(own).pivot(index="seed", columns="aux_components", values="value")
+    scores = (
+        project.metrics("s")
+        .query(own)
+        .pivot(index="seed", columns="aux_components", values="value")
+    )
     summary = project.table("s", "summary").query(own).set_index("selection")["mean"]
     assert summary["reported"] == pytest.approx(scores.mean().max())
-    assert summary["other_seeds"] == pytest.approx(np.mean([scores.loc[s, scores.loc[1 - s].idxmax()] for s in (0, 1)]))
+    assert summary["other_seeds"] == pytest.approx(
+        np.mean([scores.loc[s, scores.loc[1 - s].idxmax()] for s in (0, 1)])
+    )
     assert scores.min().min() > 2 / 7
     assert set(project.metrics("s").query("method == 'parafac2'")["view"]) == {"shared", "factors"}
 
@@ -96,7 +113,11 @@ studies:
     seeds: 1
 """)
     project.run()
-    scores = project.metrics("s").query("metric == 'spectral_accuracy'").set_index(["method", "split"])["value"]
+    scores = (
+        project.metrics("s")
+        .query("metric == 'spectral_accuracy'")
+        .set_index(["method", "split"])["value"]
+    )
     history = pd.read_parquet(next(p for p in project.files("history.parquet") if "dcca" in str(p)))
     assert scores["dcca", "tune"] == pytest.approx(history["tune_score"].max(), abs=0.02)
     assert scores["dcca", "test"] > scores["raw", "test"] + 0.05
@@ -109,28 +130,51 @@ def test_a_users_tables_get_an_answer_and_a_model_that_embeds_them_again(project
     nasty = "<script>$x^$</script>"
     a = pd.read_csv(project.folder / "a.csv", dtype={"sample": str}).rename(columns={"a0": nasty})
     a[a["sample"] != "007"].to_csv(project.folder / "a.csv", index=False)
-    methods = {"raw": {}, "mcca": {"grid": {"ridge": [0, 1000]}}, "dcca": {"epochs": 20, "hidden": [8]}}
+    methods = {
+        "raw": {},
+        "mcca": {"grid": {"ridge": [0, 1000]}},
+        "dcca": {"epochs": 20, "hidden": [8]},
+    }
     project.configure({"studies": {"s": {"dataset": dataset, "methods": methods, "seeds": 3}}})
     project.run()
     page = (project.folder / "results/report.html").read_text()
-    assert "share at least 2 components" in page and "left out: 007" in page and "<script>" not in page
-    assert all(base64.b64decode(s.partition(",")[2])[1:4] == b"PNG" for s in re.findall('src="(.*?)"', page))
-    assert project.table("s", "summary").query("metric == 'classifier_accuracy' and method == 'mcca'")["mean"].min() > 0.8
+    assert (
+        "share at least 2 components" in page and "left out: 007" in page and "<script>" not in page
+    )
+    assert all(
+        base64.b64decode(s.partition(",")[2])[1:4] == b"PNG"
+        for s in re.findall('src="(.*?)"', page)
+    )
+    assert (
+        project.table("s", "summary")
+        .query("metric == 'classifier_accuracy' and method == 'mcca'")["mean"]
+        .min()
+        > 0.8
+    )
     assert nasty in set(project.table("s", "loadings")["feature"])
 
-    a.iloc[:, ::-1].assign(note="new").to_csv(project.folder / "new.csv", sep=";", decimal=",", index=False)
+    a.iloc[:, ::-1].assign(note="new").to_csv(
+        project.folder / "new.csv", sep=";", decimal=",", index=False
+    )
     model = "results/models/s/mcca.safetensors"
     done = command(project, "embed", model, "a=new.csv", "b=b.csv", "c=c.csv", "-o", "out.parquet")
     assert done.returncode == 0, done.stderr
     out = pd.read_parquet(project.folder / "out.parquet").set_index("id")
     ridge = load(project.folder / model).ridge
-    folder = next(p.parent for p in project.files("all_rows/model.safetensors") if getattr(load(p), "ridge", None) == ridge)
+    folder = next(
+        p.parent
+        for p in project.files("all_rows/model.safetensors")
+        if getattr(load(p), "ridge", None) == ridge
+    )
     trained = Stored(folder / "embeddings.parquet").read()
     assert_allclose(out.loc[trained.ids], trained.views["shared"], atol=1e-10)
     command(project, "embed", model, "b=b.csv", "-o", "out.csv")
     alone = pd.read_csv(project.folder / "out.csv", dtype={"id": str}, index_col="id")
     assert alone["component_1"].corr(out["component_1"]) > 0.9 and "007" in alone.index
-    assert "a.csv has no column 'b0'" in command(project, "embed", model, "b=a.csv", "-o", "out.csv").stderr
+    assert (
+        "a.csv has no column 'b0'"
+        in command(project, "embed", model, "b=a.csv", "-o", "out.csv").stderr
+    )
 
     project.run("--report", "snakemake.html")
     assert "loadings.png" in (project.folder / "snakemake.html").read_text()
@@ -139,19 +183,29 @@ def test_a_users_tables_get_an_answer_and_a_model_that_embeds_them_again(project
 @pytest.mark.parametrize(
     ("dataset", "leads"),
     [
-        ({"views": {"gene": "nutrimouse/gene.csv", "lipid": "nutrimouse/lipid.csv"}, "labels": {"file": "nutrimouse/genotype.csv", "column": "genotype"}}, "cca"),
+        (
+            {
+                "views": {"gene": "nutrimouse/gene.csv", "lipid": "nutrimouse/lipid.csv"},
+                "labels": {"file": "nutrimouse/genotype.csv", "column": "genotype"},
+            },
+            "cca",
+        ),
         ({"views": "3Sources.mat", "labels": {"file": "3Sources.mat", "column": "y"}}, "mcca"),
     ],
     ids=["nutrimouse", "3Sources"],
 )
 def test_real_samples_work_as_they_are(dataset, leads, project, real_data):
-    shutil.copytree(real_data / "samples", project.folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    shutil.copytree(
+        real_data / "samples", project.folder, dirs_exist_ok=True, copy_function=shutil.copyfile
+    )
     project.folder.chmod(0o755)
     project.configure({"studies": {"s": {"dataset": {"name": "tables"} | dataset}}})
     project.run()
     first = project.table("s", "significance").iloc[0]
     assert first["method"] == leads and first["p_value"] < 0.05
-    assert project.table("s", "summary").query("metric == 'classifier_accuracy'")["mean"].max() > 0.75
+    assert (
+        project.table("s", "summary").query("metric == 'classifier_accuracy'")["mean"].max() > 0.75
+    )
 
 
 def test_the_tutorials_commands_work(tmp_path):
@@ -162,5 +216,10 @@ def test_the_tutorials_commands_work(tmp_path):
     subprocess.run(["bash", "-ec", program + script], cwd=tmp_path, check=True)
     assert "share at least 2 components" in (tmp_path / "mice/results/report.html").read_text()
     assert len(pd.read_csv(tmp_path / "mice/new.csv")) == 120
-    again = subprocess.run(["bash", "-c", program + "commonview init mice"], cwd=tmp_path, text=True, capture_output=True)
+    again = subprocess.run(
+        ["bash", "-c", program + "commonview init mice"],
+        cwd=tmp_path,
+        text=True,
+        capture_output=True,
+    )
     assert "exists already" in again.stderr

@@ -33,6 +33,14 @@ RUN = shlex.join(["python" if CONDA else sys.executable, "-P", launch.__file__])
 ENVIRONMENT = str(ROOT / "envs" / "commonview.yaml")
 
 
+def fit_inputs(wildcards):
+    # The Snakemake that runs a group on a cluster node reads no profile and calls no handler, and
+    # would stop at the first failed fit. This is the earliest point at which it can be told not to.
+    if not workflow.is_main_process:
+        workflow.execution_settings.keep_going = True
+    return PLAN.fits.inputs(wildcards)
+
+
 onstart:
     try:
         session.lock()
@@ -40,6 +48,8 @@ onstart:
         raise WorkflowError(str(error)) from None
     if workflow.local_exec and not CONDA:
         workers.start()
+    if workflow.execution_settings.keep_incomplete:
+        session.remove_outdated(job.output for job in workflow.dag.needrun_jobs())
 
 
 onsuccess:

@@ -1,7 +1,7 @@
 rule fit:
     """One (dataset, method, parameters, seed). Its checkpoint is no output, or a retry would lose it."""
     input:
-        PLAN.fits.inputs,
+        fit_inputs,
     output:
         "results/fits/{key}/model.safetensors",
         "results/fits/{key}/embeddings.parquet",

@@ -116,6 +116,8 @@ def _embeddings(model: Any, data: store.Stored, status: str) -> Iterator[store.D
         views = dict(zip(names, each, strict=True))
         if not raw or model.manifold_components or model.unit_length:  # else just the views again
             views["shared"] = shared
-        if getattr(model, "embedding", None) == "scores" and not (model.unit_length or model.manifold_components):
+        if getattr(model, "embedding", None) == "scores" and not (
+            model.unit_length or model.manifold_components
+        ):
             views["factors"] = shared @ model.scores_to_factors_
         yield store.Dataset(views, block.ids, block.split, notes=notes)

@@ -60,7 +60,9 @@ class Estimator(BaseEstimator):
             from commonview.methods.neighbours import eigenmap
 
             self.landmarks_ = self._project([x[:: -(-len(x) // MAX_LANDMARKS)] for x in arrays])[0]
-            self.coordinates_ = eigenmap(self.landmarks_, self.n_neighbors, self.manifold_components)
+            self.coordinates_ = eigenmap(
+                self.landmarks_, self.n_neighbors, self.manifold_components
+            )
         self.n_features_ = [x.shape[1] for x in arrays]
         return self
 

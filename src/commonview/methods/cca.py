@@ -7,6 +7,7 @@ import numpy as np
 from commonview.errors import InputError
 from commonview.methods.base import signs
 from commonview.methods.linear import LinearEstimator, choose_ridges
+from commonview.methods.singular import leading_singular
 from commonview.methods.spectra import Spectra
 
 
@@ -45,9 +46,9 @@ class CCA(LinearEstimator):
         self.ridge_, kept = choose_ridges(spectra, self.ridge)
         x_root, y_root = (np.sqrt(each)[:, None] for each in kept)
         cross = spectra.cross(0, 1)
-        left, values, right = np.linalg.svd(x_root * cross * y_root.T, full_matrices=False)
-        self.correlations_ = np.minimum(values[:k], 1)
-        a, b = x_root * left[:, :k], y_root * right[:k].T
+        left, values, right = leading_singular(x_root * cross * y_root.T, k)
+        self.correlations_ = np.minimum(values, 1)
+        a, b = x_root * left, y_root * right
         flip = signs(spectra.bases[0].loadings(a))
         a, b = (each * flip / np.linalg.norm(each, axis=0) for each in (a, b))
         deviation_of_sum = np.sqrt(2 + 2 * (a * (cross @ b)).sum(axis=0))

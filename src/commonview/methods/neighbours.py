@@ -34,9 +34,7 @@ def leading_eigenvectors(graph: sparse.csr_array, count: int) -> np.ndarray:
             (n, n), lambda v: walk @ v - 2 * known @ (known.T @ v), dtype=float
         )
         start = np.random.default_rng(0).normal(size=n)
-        _, others = eigsh(
-            deflated, rest, which="LA", v0=start, tol=1e-8, ncv=min(n, 2 * rest + 30)
-        )
+        _, others = eigsh(deflated, rest, which="LA", v0=start, tol=1e-8, ncv=min(n, 2 * rest + 30))
         vectors = np.hstack([known, others[:, ::-1]])
     return vectors / root[:, None]
 
@@ -49,5 +47,7 @@ def eigenmap(z: np.ndarray, n_neighbors: int, count: int) -> np.ndarray:
     return coordinates / np.sqrt((coordinates**2).mean())
 
 
-def interpolate(known: np.ndarray, values: np.ndarray, z: np.ndarray, n_neighbors: int) -> np.ndarray:
+def interpolate(
+    known: np.ndarray, values: np.ndarray, z: np.ndarray, n_neighbors: int
+) -> np.ndarray:
     return KNeighborsRegressor(min(n_neighbors, len(known))).fit(known, values).predict(z)

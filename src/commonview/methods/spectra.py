@@ -6,7 +6,7 @@ samples × samples ones.
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -108,7 +108,7 @@ class Spectra:
 
 
 def _blocks(sizes: list[int]) -> list[slice]:
-    return [slice(*ends) for ends in pairwise(np.cumsum([0, *sizes]))]
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
 
 
 def _gram(
@@ -117,7 +117,7 @@ def _gram(
     """The covariance of the views side by side, each centred and then multiplied by its map."""
     blocks = _blocks([x.shape[1] for x in maps or arrays])
     n, width = len(arrays[0]), blocks[-1].stop
-    step = min(n, max(1024, width))
+    step = min(n, max(512, width))
     buffer, gram = np.empty((step, width)), np.zeros((width, width), order="F")
     for rows in row_blocks(n, 1, step):
         part = buffer[: len(arrays[0][rows])]
@@ -127,7 +127,9 @@ def _gram(
             else:
                 part[:, blocks[i]] = scaler.centre(x[rows]) @ maps[i]
         gram = linalg.blas.dsyrk(1 / n, part.T, 1.0, gram, overwrite_c=True)
-    return gram + np.triu(gram, 1).T
+    whole = gram + gram.T
+    np.fill_diagonal(whole, gram.diagonal())
+    return whole
 
 
 def _tall(
@@ -135,48 +137,57 @@ def _tall(
 ) -> tuple[list[Basis], np.ndarray]:
     gram = _gram(arrays, scalers)
     blocks = _blocks([x.shape[1] for x in arrays])
-    # Whiten correlations, not covariances, so that the columns' units cost no accuracy.
-    units, eigen = [], []
-    for block, scaler in zip(blocks, scalers, strict=True):
-        live = np.flatnonzero(scaler.variance)
-        unit = np.sqrt(np.diag(gram)[block][live])
-        values, vectors = np.linalg.eigh(
-            gram[block, block][np.ix_(live, live)] / unit / unit[:, None]
-        )
-        directions = np.zeros((len(scaler.variance), len(live)))
-        directions[live] = vectors
-        units.append(np.ones(len(directions)))
-        units[-1][live] = unit
-        eigen.append((values, directions))
-    feature_gram = gram
-    if again := any(values[0] < ILL_CONDITIONED * values[-1] for values, _ in eigen):
-        maps = [vectors / unit[:, None] for (_, vectors), unit in zip(eigen, units, strict=True)]
-        gram = _gram(arrays, scalers, maps)
-    bases, rotations = [], []
-    inner = _blocks([len(values) for values, _ in eigen]) if again else blocks
-    for i, ((values, vectors), unit, scaler) in enumerate(zip(eigen, units, scalers, strict=True)):
-        if again:
-            turn, spread = _graded_eigenvectors(gram[inner[i], inner[i]])
-            vectors = vectors @ turn
-        else:
-            turn, spread = vectors / unit[:, None], np.sqrt(values)
-        noise = np.linalg.norm(vectors * scaler.rounding[:, None], axis=0)
-        real = spread > np.maximum(noise, 1e-11 * spread.max())
-        if not real.any():
-            real = spread == spread.max()
-        vectors, spread, turn = vectors[:, real], spread[real], turn[:, real]
-        size = unit * scaler.factor
-        axes = vectors * spread * size[:, None]
-        share = np.ones(len(unit))
-        if merge_duplicates:
-            own = feature_gram[blocks[i], blocks[i]]
-            share = _shares(own * scaler.factor / unit[:, None])
-        _, deviations, principal = np.linalg.svd(axes * share[:, None], full_matrices=False)
-        whitener = vectors / spread / np.where(size > 0, size, np.inf)[:, None]
-        bases.append(Basis(deviations**2, whitener @ principal.T, axes @ principal.T))
-        rotations.append(turn / spread @ principal.T)
-    half = np.hstack([gram[:, block] @ r for block, r in zip(inner, rotations, strict=True)])
-    return bases, np.vstack([r.T @ half[block] for block, r in zip(inner, rotations, strict=True)])
+    views = [_Correlations(gram[b, b], s, merge_duplicates) for b, s in zip(blocks, scalers, strict=True)]
+    if any(view.spread[-1] ** 2 < ILL_CONDITIONED * view.spread[0] ** 2 for view in views):
+        gram = _gram(arrays, scalers, [view.turn for view in views])
+        blocks = _blocks([len(view.spread) for view in views])
+        for view, block in zip(views, blocks, strict=True):
+            view.refine(gram[block, block])
+    bases, rotations = zip(*(view.basis() for view in views), strict=True)
+    places = _blocks([len(basis.variances) for basis in bases])
+    covariance = np.eye(places[-1].stop)
+    for a, b in combinations(range(len(views)), 2):
+        cross = np.linalg.multi_dot([rotations[a].T, gram[blocks[a], blocks[b]], rotations[b]])
+        covariance[places[a], places[b]], covariance[places[b], places[a]] = cross, cross.T
+    return list(bases), covariance
+
+
+class _Correlations:
+    """One tall view's correlation matrix, decomposed. Unlike the covariance, it has no units to
+    cost accuracy. `turn` takes the columns of the latest Gram matrix to the eigenvectors."""
+
+    def __init__(self, covariance: np.ndarray, scaler: Scaler, merge_duplicates: bool) -> None:
+        self.scaler, live = scaler, scaler.variance > 0
+        inverse = live / np.sqrt(np.where(live, covariance.diagonal(), 1))
+        correlation = covariance * inverse * inverse[:, None]
+        values, vectors = np.linalg.eigh(correlation if live.all() else correlation[live][:, live])
+        self.spread = np.sqrt(np.maximum(values[::-1], 0))
+        self.vectors = np.zeros((len(live), len(values)))
+        self.vectors[live] = vectors[:, ::-1]
+        self.turn = self.vectors * inverse[:, None]
+        self.size = np.sqrt(scaler.variance)
+        singular = values[0] < ILL_CONDITIONED * values[-1]
+        self.share = _shares(correlation, self.size) if merge_duplicates and singular else 1.0
+
+    def refine(self, gram: np.ndarray) -> None:
+        """Correct the small eigenvalues, given the data's covariance along the eigenvectors."""
+        self.turn, self.spread = _graded_eigenvectors(gram)
+        self.vectors = self.vectors @ self.turn
+
+    def basis(self) -> tuple[Basis, np.ndarray]:
+        """The basis, and the map to its coordinates from the latest Gram matrix's columns."""
+        noise = np.sqrt(self.scaler.rounding**2 @ self.vectors**2)
+        real = self.spread > np.maximum(noise, 1e-11 * self.spread[0])
+        real[0] = True
+        vectors, spread = self.vectors[:, real], self.spread[real]
+        axes = vectors * spread * self.size[:, None]
+        whitener = vectors / spread / np.where(self.size > 0, self.size, np.inf)[:, None]
+        rotation = self.turn[:, real] / spread
+        weights = self.size * self.share
+        if np.abs(weights[weights > 0] - 1).max() < 1e-12:  # standardised: these are the axes
+            return Basis(spread**2, whitener, axes), rotation
+        _, spread, turn = np.linalg.svd(vectors * spread * weights[:, None], full_matrices=False)
+        return Basis(spread**2, whitener @ turn.T, axes @ turn.T), rotation @ turn.T
 
 
 def _graded_eigenvectors(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

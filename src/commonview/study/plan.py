@@ -176,7 +176,8 @@ class Plan:
         if method.first:
             shared = defaults(METHODS[method.first].target).keys() - {
                 "embedding",
-                "unit_length", "manifold_components",
+                "unit_length",
+                "manifold_components",
                 "n_components",
             }
             first = {k: v for k, v in parameters.items() if k in shared}

@@ -1,7 +1,9 @@
 """What happens once per run of the workflow, at its start and its end."""
 
 import csv
+from collections.abc import Iterable
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -20,6 +22,17 @@ def lock() -> FileLock:
     except Timeout:
         raise InputError(f"Another run is at work in {Path.cwd()}. Wait for it to end.") from None
     return held
+
+
+def remove_outdated(outputs: Iterable[Iterable[str]]) -> None:
+    """Delete the files that this run is to replace.
+
+    The cluster profile keeps a failed group's files, and Snakemake then records them as current.
+    So a job that is cancelled before it starts must have no old ones.
+    """
+    for path in map(Path, chain.from_iterable(outputs)):
+        if path.is_file():
+            path.unlink()
 
 
 def closing_lines(plan: Plan) -> list[str]:

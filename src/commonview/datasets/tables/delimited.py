@@ -46,7 +46,9 @@ def _head(path: Path, zipped: bool) -> tuple[list[str], int]:
 def _split(lines: list[str], column: str | None) -> tuple[str, list[list[str]], list[int]]:
     """The delimiter, the rows, and the number of lines before each row."""
     csv.field_size_limit(MAX_LINE)
-    alone = column is not None and column.casefold() in (line.strip('"\n').casefold() for line in lines)
+    alone = column is not None and column.casefold() in (
+        line.strip('"\n').casefold() for line in lines
+    )
     # Commas come after the others, since they also occur inside numbers.
     for delimiter in "\t;|, ,":
         reader = csv.reader(lines, delimiter=delimiter)

@@ -15,6 +15,7 @@ from scipy import linalg
 from torch import Tensor
 
 from commonview.errors import DivergenceError
+from commonview.methods.singular import leading_singular
 
 # Past this size, computing only the leading eigenvectors is faster.
 _SMALL = 40
@@ -27,7 +28,7 @@ class Correlation:
     on_host = True
 
     def __init__(self, widths: list[int], n_components: int, ridge: float) -> None:
-        self.k, self.ridge = n_components, ridge
+        self.widths, self.k, self.ridge = widths, n_components, ridge
         self.within = linalg.block_diag(*(np.ones((width, width)) for width in widths))
         self.between = 1 - self.within
         self.scale = 1 / (n_components * (len(widths) - 1))
@@ -42,17 +43,26 @@ class Correlation:
         diagonal = d.reshape(-1)[:: side + 1]
         diagonal *= 1 + 1e-12  # keeps D definite when the codes dwarf the ridge
         diagonal += ridge
-        if side <= _SMALL:
+        try:
+            if not np.isfinite(covariance.trace()):
+                raise linalg.LinAlgError
+            if side > _SMALL:
+                return self._leading(a, d)
             values, vectors, failed = linalg.lapack.dsygv(a, d)
-            values, vectors = values[-self.k :], vectors[:, -self.k :]
-        else:
-            values, vectors, _, _, failed = linalg.lapack.dsygvx(
-                a, d, range="I", il=side - self.k + 1, iu=side, lwork=64 * side
-            )
-            values = values[: self.k]
-        if failed or not np.isfinite(covariance.trace()):
-            raise DivergenceError("the encoders' outputs are no longer finite")
-        return values, vectors
+            if failed:
+                raise linalg.LinAlgError
+        except linalg.LinAlgError:
+            raise DivergenceError("the encoders' outputs are no longer finite") from None
+        return values[-self.k :], vectors[:, -self.k :]
+
+    def _leading(self, a: np.ndarray, d: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if len(self.widths) > 2:
+            return linalg.eigh(a, d, subset_by_index=(len(a) - self.k, len(a) - 1))
+        # For two views the problem is an SVD of half the size.
+        x, y = slice(self.widths[0]), slice(self.widths[0], None)
+        first, second = (linalg.lapack.dtrtri(np.linalg.cholesky(d[i, i]), lower=1)[0] for i in (x, y))
+        left, values, right = leading_singular(first @ a[x, y] @ second.T, self.k)
+        return values[::-1], np.vstack([first.T @ left, second.T @ right])[:, ::-1] / np.sqrt(2)
 
     def __call__(self, codes: Tensor) -> tuple[Any, Tensor]:
         """The objective, and the gradient of its negative with respect to the codes."""

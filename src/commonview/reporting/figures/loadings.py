@@ -24,7 +24,8 @@ def draw(results: Results) -> Figure:
         ax.axvline(0, color="0.7", linewidth=0.8)
         ax.set_yticks(places, list(map(short, top["feature"])))
         ax.set(
-            title=f"{short(view)}, component {component}" + "\n(not significant)" * (component not in real.to_numpy()),
+            title=f"{short(view)}, component {component}"
+            + "\n(not significant)" * (component not in real.to_numpy()),
             xlabel=f"Loading ({results.title(label)})",
             xlim=(-1.05, 1.05),
             ylim=(len(top) - 0.5, -0.5),

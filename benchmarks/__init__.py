@@ -1,0 +1,1 @@
+"""commonview beside its peers. Run `make bench`."""
