@@ -112,11 +112,11 @@ def channelwise() -> None:
 
 
 def penalty() -> None:
-    images = [x.astype(np.float32) for x in planted(5000, (784, 784), 10)]
+    images = [x.astype(np.float32) for x in planted(3000, (784, 784), 10)]
     for name, kind, options, views in [
-        ("DCCA, synthetic", DCCA, {"hidden": (32, 32), "epochs": 1000}, SYNTHETIC),
-        ("DCCAE, synthetic", DCCAE, {"hidden": (32, 32), "epochs": 1000}, SYNTHETIC),
-        ("IDCCAE, synthetic", IDCCAE, {"epochs": 1000}, SYNTHETIC),
+        ("DCCA, synthetic", DCCA, {"hidden": (32, 32), "epochs": 300}, SYNTHETIC),
+        ("DCCAE, synthetic", DCCAE, {"hidden": (32, 32), "epochs": 300}, SYNTHETIC),
+        ("IDCCAE, synthetic", IDCCAE, {"epochs": 300}, SYNTHETIC),
         (
             "DCCAE, MNIST's shape, K = 20",
             DCCAE,
@@ -129,7 +129,7 @@ def penalty() -> None:
             f"Core penalty, {name}; the same without",
             partial(core.fit, views),
             partial(plain.fit, views),
-            repeats=7,
+            repeats=21,
         )
 
 

@@ -33,11 +33,10 @@ RUN = shlex.join(["python" if CONDA else sys.executable, "-P", launch.__file__])
 ENVIRONMENT = str(ROOT / "envs" / "commonview.yaml")
 
 
-def fit_inputs(wildcards):
+def fit_inputs_on_node(wildcards):
     # The Snakemake that runs a group on a cluster node reads no profile and calls no handler, and
     # would stop at the first failed fit. This is the earliest point at which it can be told not to.
-    if not workflow.is_main_process:
-        workflow.execution_settings.keep_going = True
+    workflow.execution_settings.keep_going = True
     return PLAN.fits.inputs(wildcards)
 
 

@@ -28,7 +28,6 @@ rule dataset:
         PLAN.datasets.group
     conda:
         ENVIRONMENT
-    threads: PLAN.datasets.threads
     resources:
         mem_mb=PLAN.datasets.mem_mb,
         runtime=PLAN.datasets.runtime,

@@ -10,7 +10,6 @@ rule score:
         PLAN.scores.group
     conda:
         ENVIRONMENT
-    threads: PLAN.scores.threads
     resources:
         mem_mb=PLAN.scores.mem_mb,
         runtime=PLAN.scores.runtime,

@@ -1,7 +1,7 @@
 rule fit:
     """One (dataset, method, parameters, seed). Its checkpoint is no output, or a retry would lose it."""
     input:
-        fit_inputs,
+        PLAN.fits.inputs if workflow.is_main_process else fit_inputs_on_node,
     output:
         "results/fits/{key}/model.safetensors",
         "results/fits/{key}/embeddings.parquet",

@@ -10,8 +10,10 @@ import torch
 from torch import Tensor
 
 from commonview.methods.deep.stack import Stack
+from commonview.methods.views import row_blocks
 
 MAX_KINKS = 255  # pieces are counted in bytes
+_CACHE_BYTES = 2**18
 
 
 class Ramps(Stack):
@@ -28,7 +30,10 @@ class Ramps(Stack):
         kinks, falling = -b1 / w1, np.signbit(w1)
         rows = np.arange(channels)[:, None]
         order = kinks.argsort() + rows * units
-        passed = (inputs > kinks[:, :, None]).view(np.uint8).sum(1, dtype=np.uint8)
+        passed = np.empty((channels, inputs.shape[2]), np.uint8)
+        for part in row_blocks(channels, units * inputs.shape[2], _CACHE_BYTES):
+            beyond = inputs[part] > kinks[part, :, None]
+            beyond.view(np.uint8).sum(1, np.uint8, passed[part])
         pieces = passed + rows * (units + 1)
         # Far to the left the falling units are active. Each kink then adds or removes one.
         terms = np.stack([w1, b1]) * w2
