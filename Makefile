@@ -16,13 +16,13 @@ run: install
 	$(BIN)/snakemake --cores $(CORES)
 
 test: install
-	$(BIN)/pytest -n auto --maxprocesses 8 --dist worksteal
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadgroup
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/snakefmt --check Snakefile workflow docs/Snakefile
+	$(BIN)/snakefmt --check Snakefile workflow docs/results/Snakefile
 	$(BIN)/snakemake --lint
 
 bench: install
@@ -30,4 +30,4 @@ bench: install
 	$(BIN)/python -m benchmarks $(ONLY)
 
 results: install
-	$(BIN)/snakemake --snakefile docs/Snakefile --cores 1
+	$(BIN)/snakemake --snakefile docs/results/Snakefile --cores 1

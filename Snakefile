@@ -1,7 +1,6 @@
-"""sources → Parquet datasets → fits → metrics → tables → figures → report
-
-The default studies are in config/config.yaml. A --configfile with `studies` replaces them.
-"""
+# sources → Parquet datasets → fits → metrics → tables → figures → report
+#
+# The default studies are in config/config.yaml. A --configfile with `studies` replaces them.
 
 
 include: "workflow/rules/common.smk"

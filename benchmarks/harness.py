@@ -88,7 +88,8 @@ def compare(
     ratio = statistics.median(b / a for a, b in zip(*times, strict=True))
     mine, theirs = map(statistics.median, times)
     print(
-        f"| {name} | {mine:.3g} s | {theirs:.3g} s | {ratio:.3g} | {memory[0]:.0f} / {memory[1]:.0f} MB | {answer} |",
+        f"| {name} | {mine:.3g} s | {theirs:.3g} s | {ratio:.3g} | {memory[0]:.0f} / "
+        f"{memory[1]:.0f} MB | {answer} |",
         flush=True,
     )
 

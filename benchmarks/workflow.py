@@ -1,8 +1,8 @@
 """What the workflow adds to the computation."""
 
 import json
-import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import ROOT, compare, note, timed
+from commonview.jobs import launch
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--cores", "2"]
 BARE = """
@@ -75,10 +76,10 @@ def job_overhead() -> None:
         with tempfile.TemporaryDirectory() as folder:
             study = {"dataset": {"name": "synthetic"}, "methods": {method: settings}, "seeds": 1}
             output = run_study(folder, study, "-p", "--until", "fit", "fit_deep")
-            command = re.findall(r"Shell command: (.* fit .*)", output)[0]
+            command = shlex.split(re.findall(r"Shell command: run_job (fit .*) > ", output)[0])
             compare(
                 f"A cold {method} job; importing its libraries",
-                partial(call, folder, os.environ.get("SHELL", "sh"), "-c", command),
+                partial(call, folder, sys.executable, "-P", launch.__file__, *command),
                 partial(
                     call,
                     folder,

@@ -43,6 +43,7 @@ studies:
           batch_size: 500
           learning_rate: 3.0e-3
           schedule: one_cycle
+          precision: bfloat16
           stop_on: spectral_accuracy
           score_every: 3
           smoothing: 2

@@ -38,7 +38,7 @@ def init(folder: Path) -> None:
 
 
 def run(options: list[str]) -> None:
-    """Become Snakemake, adding this workflow, the folder's config and all cores unless told otherwise."""
+    """Become Snakemake. Add the workflow and, unless given, the folder's config and all cores."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--directory", "-d", default=".")
     parser.add_argument("--configfile", "--configfiles")

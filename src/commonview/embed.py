@@ -85,7 +85,7 @@ def _named(entry: str, names: list[str]) -> tuple[str, str]:
 
 
 def _with_columns(table: Table, features: list[str] | None) -> Table:
-    """An array has no column names, so it must be as wide as the view, or as the file trained on."""
+    """Pick an array's columns by position, leaving out those that training left out."""
     if (
         features is not None
         and table.features != features

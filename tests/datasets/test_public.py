@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from pyarrow import csv
 from helpers import write_xrmb
 from numpy.testing import assert_allclose, assert_array_equal
+from pyarrow import csv
 from scipy import sparse
 
 from commonview import CCA

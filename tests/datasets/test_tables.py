@@ -58,6 +58,7 @@ SPELLINGS = {
     "R's write.table": A.to_csv(sep=" ", na_rep="NA").removeprefix("sample "),
     "row numbers": A.reset_index().to_csv(),
     "named row numbers": A.assign(n=range(1, N + 1)).to_csv(),
+    "totals": CLEAN + "Total,1,2,3\nAverage,4,5,6\n",
     "capitals": CLEAN.replace("sample", "SAMPLE"),
     "spaces": CLEAN.replace(",", ", "),
     "trailing commas": CLEAN.replace("\n", ",\n"),

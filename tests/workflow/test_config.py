@@ -43,7 +43,8 @@ def plan(study):
         ("{dataset: {name: synthetic}, seeds: 99999}", "the limit"),
         ("{dataset: {name: mfeat}, methods: [cca]}", "Use 'mcca'"),
         (
-            "{dataset: {name: mfeat}, methods: {mcca: {grid: {ridge: [1, 2]}}}, select: {by: [tune]}}",
+            "{dataset: {name: mfeat}, methods: {mcca: {grid: {ridge: [1, 2]}}}, select: {by: "
+            "[tune]}}",
             "other_seeds",
         ),
         ("{dataset: {name: tables}}", "'views' is required"),
@@ -64,7 +65,10 @@ def test_a_fits_path_depends_on_its_resolved_settings_alone():
     first = path("{core_dccae: {top_k: 5, l1: 0.001, l2: 1}}")
     assert first.startswith("synthetic/rho=0.5/") and "/core_dccae/top_k=5/" in first
     assert first.endswith("/seed=3")
-    same = "{mine: {method: core_dccae, l2: 1.0, l1: 1e-3, epochs: 500, device: cpu, grid: {top_k: [5]}}}"
+    same = (
+        "{mine: {method: core_dccae, l2: 1.0, l1: 1e-3, epochs: 500, device: cpu, grid: "
+        "{top_k: [5]}}}"
+    )
     assert path(same, "{name: synthetic, n_samples: 400, grid: {rho: [0.50]}}") == first
     assert path("{core_dccae: {top_k: 5, l1: 0.002, l2: 1}}") != first
 
@@ -72,7 +76,8 @@ def test_a_fits_path_depends_on_its_resolved_settings_alone():
 def test_a_grid_of_augmented_fits_shares_its_first_stages():
     grid = "{grid: {n_components: [2, 3, 4], aux_components: [3, 4]}}"
     fits = plan(
-        f"{{dataset: {{name: mfeat}}, methods: {{augmented_mcca: {grid}, parafac2: {{n_components: 3}}}}, seeds: 1}}"
+        f"{{dataset: {{name: mfeat}}, methods: {{augmented_mcca: {grid}, parafac2: "
+        f"{{n_components: 3}}}}, seeds: 1}}"
     ).fits
     assert (len(fits), sum("/parafac2/" in key for key in fits)) == (8, 2)
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from helpers import Project, write_tables
 
+pytestmark = pytest.mark.xdist_group("reruns")  # they share one finished run
 STUDY = {
     "dataset": {"name": "synthetic", "grid": {"rho": [0.9]}},
     "methods": {
@@ -86,7 +87,7 @@ studies:
 def test_an_addition_runs_only_the_new_fits(finished, change, fits):
     rules, methods = edited(finished, change).pending()
     assert methods == fits
-    assert rules["score"] == (len(fits) or 4) and AGGREGATES <= rules.keys()
+    assert rules["score"] == (len(fits) or 4) and rules.keys() >= AGGREGATES
 
 
 def test_a_removed_value_leaves_the_tables_without_a_fit(finished):

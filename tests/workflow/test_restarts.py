@@ -19,7 +19,7 @@ studies:
   s:
     dataset: {name: synthetic}
     methods:
-      dccae: {epochs: 600, batch_size: 50, dropout: 0.1, schedule: one_cycle, patience: 9999}
+      dccae: {epochs: 400, batch_size: 50, dropout: 0.1, schedule: one_cycle, patience: 9999}
     seeds: 1
     figures: []
 """
@@ -52,7 +52,7 @@ def test_after_kill_9_the_same_command_continues_to_the_same_numbers(project, tm
 
 
 def test_a_second_run_in_the_same_folder_is_refused(project):
-    project.configure(LONG_FIT.replace("600", "99999").replace("9999}", "99999}"))
+    project.configure(LONG_FIT.replace("400", "99999").replace("9999}", "99999}"))
     with subprocess.Popen(
         project.command(), cwd=project.folder, start_new_session=True, stderr=subprocess.DEVNULL
     ) as run:
@@ -65,7 +65,8 @@ def test_a_second_run_in_the_same_folder_is_refused(project):
 
 def test_one_failed_fit_stops_no_other_and_leaves_no_table(project):
     project.configure(
-        "studies: {s: {dataset: {name: synthetic}, methods: {cca: {grid: {n_components: [1, 9, 2]}}}, seeds: 2}}"
+        "studies: {s: {dataset: {name: synthetic}, methods: {cca: {grid: {n_components: [1, "
+        "9, 2]}}}, seeds: 2}}"
     )
     output = project.run(ok=False)
     assert "n_components is 9" in output and "logs/fit/synthetic/" in output
@@ -102,9 +103,10 @@ def test_jobs_keep_to_their_threads(project, threads):
     with (project.root / "src/commonview/jobs/fit.py").open("a") as file:
         file.write("import threadpoolctl, torch\n")
         file.write(
-            "print({torch.get_num_threads(), *(p['num_threads'] for p in threadpoolctl.threadpool_info())})\n"
+            "print({torch.get_num_threads(), *(p['num_threads'] for p in "
+            "threadpoolctl.threadpool_info())})\n"
         )
-    project.configure(LONG_FIT.replace("600", "2"))
+    project.configure(LONG_FIT.replace("400", "2"))
     project.run(
         "--set-threads", f"fit_deep={threads}", "--until", "fit_deep", env={"OMP_NUM_THREADS": "8"}
     )

@@ -20,10 +20,13 @@ import psutil
 import pytest
 from helpers import ROOT, Project, wait_for
 
-pytestmark = pytest.mark.skipif(
-    not os.environ.get("COMMONVIEW_TEST_SLURM"),
-    reason="starts a SLURM cluster; set COMMONVIEW_TEST_SLURM=1",
-)
+pytestmark = [
+    pytest.mark.skipif(
+        not os.environ.get("COMMONVIEW_TEST_SLURM"),
+        reason="starts a SLURM cluster; set COMMONVIEW_TEST_SLURM=1",
+    ),
+    pytest.mark.xdist_group("slurm"),
+]
 ETC = Path("/etc/slurm")
 PROFILE = [
     "--profile",
@@ -119,7 +122,8 @@ def same_as_a_local_run(project):
 def test_a_grid_is_grouped_asks_for_the_right_resources_and_equals_a_local_run(slurm, tmp_path):
     project = Project(tmp_path / "cluster")
     project.configure(
-        "studies: {s: {dataset: {name: synthetic}, methods: {cca: {}, dcca: {epochs: 5}}, seeds: 3}}"
+        "studies: {s: {dataset: {name: synthetic}, methods: {cca: {}, dcca: {epochs: 5}}, "
+        "seeds: 3}}"
     )
     log = project.run(*PROFILE)
     jobs = submitted(project)
@@ -162,7 +166,8 @@ studies:
 def test_a_failure_in_a_group_costs_no_other_fit(slurm, tmp_path):
     project = Project(tmp_path / "cluster")
     project.configure(
-        "studies: {s: {dataset: {name: synthetic}, methods: {cca: {grid: {n_components: [1, 9, 2, 3]}}}, seeds: 1}}"
+        "studies: {s: {dataset: {name: synthetic}, methods: {cca: {grid: {n_components: [1, "
+        "9, 2, 3]}}}, seeds: 1}}"
     )
     project.run(ok=False)
     old = {path: path.read_text() for path in project.files("provenance.json")}

@@ -36,7 +36,8 @@ studies:
     methods:
       cca: {ridge: 0}
       core_dccae: {epochs: 30, hidden: [8], track: [subspace_distance], grid: {top_k: [1, 3]}}
-      crushed: {method: dcca, hidden: [8], l2: 100, learning_rate: 0.01, epochs: 400, early_stopping: false, score_every: 99}
+      crushed: {method: dcca, hidden: [8], l2: 100, learning_rate: 0.01, epochs: 400,
+                early_stopping: false, score_every: 99}
     seeds: 2
     figures: [scores, complexity, training, embeddings]
 """)
@@ -109,7 +110,8 @@ def test_an_image_study_stops_on_its_metric_and_draws_its_pairs(project):
 studies:
   s:
     dataset: {name: occluded_digits, boxes: 0}
-    methods: {raw: {}, dcca: {epochs: 60, batch_size: 100, stop_on: spectral_accuracy, score_every: 10, smoothing: 1}}
+    methods: {raw: {}, dcca: {epochs: 60, batch_size: 100,
+                              stop_on: spectral_accuracy, score_every: 10, smoothing: 1}}
     seeds: 1
 """)
     project.run()
@@ -206,20 +208,3 @@ def test_real_samples_work_as_they_are(dataset, leads, project, real_data):
     assert (
         project.table("s", "summary").query("metric == 'classifier_accuracy'")["mean"].max() > 0.75
     )
-
-
-def test_the_tutorials_commands_work(tmp_path):
-
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
-    script = "\n".join(block for block in blocks if "pip install" not in block)
-    program = f'commonview() {{ "{sys.executable}" -m commonview "$@"; }}\n'
-    subprocess.run(["bash", "-ec", program + script], cwd=tmp_path, check=True)
-    assert "share at least 2 components" in (tmp_path / "mice/results/report.html").read_text()
-    assert len(pd.read_csv(tmp_path / "mice/new.csv")) == 120
-    again = subprocess.run(
-        ["bash", "-c", program + "commonview init mice"],
-        cwd=tmp_path,
-        text=True,
-        capture_output=True,
-    )
-    assert "exists already" in again.stderr

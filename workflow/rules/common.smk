@@ -1,4 +1,4 @@
-"""Turns the config into a plan of jobs, which the rules look up by their wildcard."""
+# Turns the config into a plan of jobs, which the rules look up by their wildcard.
 
 import shlex
 import sys
@@ -17,7 +17,7 @@ from commonview.errors import InputError
 from commonview.jobs import launch, workers
 from commonview.study import session
 from commonview.study.config import load_config
-from commonview.study.plan import DEEP_KEY, Plan
+from commonview.study.plan import DEEP_KEY, SHALLOW_KEY, Plan
 
 try:
     PLAN = Plan(load_config(config, ROOT))
@@ -27,7 +27,9 @@ except InputError as error:
     raise WorkflowError(str(error)) from None
 
 CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-RUN = shlex.join(["python" if CONDA else sys.executable, "-P", launch.__file__])
+LAUNCHER = shlex.join(["python" if CONDA else sys.executable, "-P", launch.__file__])
+# Defined apart from the rules' commands, so that moving the checkout reruns nothing.
+shell.prefix('set -euo pipefail; run_job() {{ {LAUNCHER} "$@"; }}; ')
 
 
 ENVIRONMENT = str(ROOT / "envs" / "commonview.yaml")

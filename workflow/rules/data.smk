@@ -13,7 +13,7 @@ rule download:
         spec=PLAN.downloads.spec,
         options=PLAN.downloads.options,
     shell:
-        "{RUN} download {params.spec:q} {params.options:q} > {log:q} 2>&1"
+        "run_job download {params.spec:q} {params.options:q} > {log:q} 2>&1"
 
 
 rule dataset:
@@ -34,4 +34,4 @@ rule dataset:
     params:
         spec=PLAN.datasets.spec,
     shell:
-        "{RUN} dataset {params.spec:q} > {log:q} 2>&1"
+        "run_job dataset {params.spec:q} > {log:q} 2>&1"

@@ -16,7 +16,7 @@ rule score:
     params:
         spec=PLAN.scores.spec,
     shell:
-        "{RUN} score {params.spec:q} > {log:q} 2>&1"
+        "run_job score {params.spec:q} > {log:q} 2>&1"
 
 
 rule explain:
@@ -30,7 +30,7 @@ rule explain:
     log:
         "logs/explain/{key}.log",
     wildcard_constraints:
-        key="(?!" + DEEP_KEY + ").+",
+        key=SHALLOW_KEY,
     group:
         PLAN.explanations.group
     conda:
@@ -43,7 +43,7 @@ rule explain:
         spec=PLAN.explanations.spec,
         options=PLAN.explanations.options,
     shell:
-        "{RUN} explain {params.spec:q} {params.options:q} > {log:q} 2>&1"
+        "run_job explain {params.spec:q} {params.options:q} > {log:q} 2>&1"
 
 
 use rule explain as explain_deep with:
@@ -74,7 +74,7 @@ rule aggregate:
     params:
         spec=PLAN.tables.spec,
     shell:
-        "{RUN} aggregate {params.spec:q} > {log:q} 2>&1"
+        "run_job aggregate {params.spec:q} > {log:q} 2>&1"
 
 
 rule answer:
@@ -96,4 +96,4 @@ rule answer:
     params:
         spec=PLAN.answers.spec,
     shell:
-        "{RUN} answer {params.spec:q} > {log:q} 2>&1"
+        "run_job answer {params.spec:q} > {log:q} 2>&1"

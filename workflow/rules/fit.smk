@@ -10,7 +10,7 @@ rule fit:
     log:
         "logs/fit/{key}.log",
     wildcard_constraints:
-        key="(?!" + DEEP_KEY + ").+",
+        key=SHALLOW_KEY,
     group:
         PLAN.fits.group
     conda:
@@ -23,7 +23,7 @@ rule fit:
         spec=PLAN.fits.spec,
         options=PLAN.fits.options,
     shell:
-        "{RUN} fit {params.spec:q} {params.options:q} > {log:q} 2>&1"
+        "run_job fit {params.spec:q} {params.options:q} > {log:q} 2>&1"
 
 
 use rule fit as fit_deep with:

@@ -13,7 +13,7 @@ rule figure:
     params:
         spec=PLAN.figures.spec,
     shell:
-        "{RUN} figure {params.spec:q} > {log:q} 2>&1"
+        "run_job figure {params.spec:q} > {log:q} 2>&1"
 
 
 rule page:
@@ -32,4 +32,4 @@ rule page:
     params:
         spec=PLAN.pages.spec,
     shell:
-        "{RUN} page {params.spec:q} > {log:q} 2>&1"
+        "run_job page {params.spec:q} > {log:q} 2>&1"

@@ -59,7 +59,10 @@ def accidents(files: dict[str, Path], seed: int, *, file: str | None) -> Dataset
     table = table[usable].drop(columns=deaths).dropna()
     if table.empty:
         raise InputError(f"{path} has no complete record from {YEARS[0]} to {YEARS[1]}.")
-    remark = f"{len(table)} of {len(text)} records in {path.name} are usable. SHA-256: {file_digest(path)}."
+    remark = (
+        f"{len(table)} of {len(text)} records in {path.name} are usable. SHA-256: "
+        f"{file_digest(path)}."
+    )
     return Dataset(
         {view: table[columns].to_numpy(float) for view, columns in VIEWS.items()},
         table.index.to_numpy(),

@@ -10,7 +10,7 @@ from commonview.evaluation.case import Case
 
 
 def svm_accuracy(case: Case) -> float:
-    """The paper's XRMB score: a linear SVM, cross-validated in three unshuffled folds of the split."""
+    """The paper's XRMB score: a linear SVM, cross-validated in three unshuffled folds."""
     z, labels = case.labelled()
     svm = LinearSVC(dual=False)
     return cross_val_score(

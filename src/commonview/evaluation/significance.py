@@ -53,7 +53,7 @@ def permutation_test(
         np.arange(n) if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
     )
     count = units.max() + 1
-    held = rng.permutation(count)[units] < (
+    held: Any = rng.permutation(count)[units] < (
         count // 2 if groups is not None else min(n // 2, MAX_TEST_ROWS)
     )
     if held.sum() < 4:
@@ -129,7 +129,7 @@ def _sign_flipped(
     views: list[np.ndarray], units: np.ndarray, count: int, rng: np.random.Generator
 ) -> tuple[float, np.ndarray]:
     unit = np.unique(units, return_inverse=True)[1]
-    flips = rng.choice(np.int8([-1, 1]), (len(views), count, unit.max() + 1))
+    flips = rng.choice(np.array([-1, 1], np.int8), (len(views), count, unit.max() + 1))
     null = np.zeros(count)
     for (a, first), (b, second) in combinations(zip(views, flips, strict=True), 2):
         products = np.zeros((unit.max() + 1, a.shape[1], b.shape[1]))

@@ -51,6 +51,7 @@ def _fit(spec: dict, options: dict, device: str) -> None:
         extras["checkpoint"] = checkpoint(
             folder / "checkpoint", digest(spec, 32), options["checkpoint_seconds"], keep=True
         )
+        extras["overwrite"] = True
         extras["tune"] = tune and list(tune.views.values())
         if any(watched.values()):
             extras |= resolve("jobs.watch:callbacks")(watched, train, tune, spec["seed"])

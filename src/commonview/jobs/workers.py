@@ -40,7 +40,7 @@ _running: list[subprocess.Popen] = []
 
 
 def start() -> None:
-    """Start the workers, unless COMMONVIEW_WORKERS is set but empty. Forking is safe on Linux only."""
+    """Start the workers on Linux, where forking is safe, unless COMMONVIEW_WORKERS is empty."""
     if (
         sys.platform != "linux"
         or os.environ.get(launch.WORKERS) == ""

@@ -51,7 +51,7 @@ class Estimator(BaseEstimator):
         """Learn from a list of arrays or DataFrames with samples in rows. `y` is ignored."""
         for field in fields(self):
             check(field.name, getattr(self, field.name), f"{type(self).__name__}: {field.name}")
-        vars(self).pop("n_features_", None)
+        self.__dict__.pop("n_features_", None)
         arrays, self.feature_names_ = as_arrays(views)
         if len(arrays[0]) < 3:
             raise InputError(f"At least 3 samples are needed, got {len(arrays[0])}.")
@@ -128,11 +128,13 @@ class Estimator(BaseEstimator):
                 if not self.scalers_[i].variance.any():
                     raise InputError("every column is constant or missing.")
 
-    def _scaled(self, arrays: list[Any], dtype: Any = np.float64) -> list[Any]:
+    def _scaled(
+        self, arrays: list[Any], dtype: Any = np.float64, overwrite: bool = False
+    ) -> list[Any]:
         scaled = []
         for i, (x, scaler) in enumerate(zip(arrays, self.scalers_, strict=True)):
             with _in_view(i):
-                scaled.append(None if x is None else scaler.apply(x, dtype))
+                scaled.append(None if x is None else scaler.apply(x, dtype, overwrite))
         return scaled
 
 

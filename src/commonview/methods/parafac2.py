@@ -37,7 +37,8 @@ class PARAFAC2(LinearEstimator):
 
     >>> rng = np.random.default_rng(0)
     >>> g = rng.normal(size=(60, 2))
-    >>> PARAFAC2(2).fit([g @ rng.normal(size=(2, 5)) for _ in range(2)]).reconstruction_error_ < 1e-6
+    >>> views = [g @ rng.normal(size=(2, 5)) for _ in range(2)]
+    >>> PARAFAC2(2).fit(views).reconstruction_error_ < 1e-6
     True
     """
 

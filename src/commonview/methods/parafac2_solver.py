@@ -70,7 +70,9 @@ def _pad(matrix: np.ndarray, rows: int) -> np.ndarray:
 
 def _compress(loadings: np.ndarray, blocks: list[slice]) -> np.ndarray:
     width = loadings.shape[1]
-    return np.stack([_pad(np.linalg.qr(loadings[block], mode="r"), width) for block in blocks])
+    return np.stack(
+        [_pad(linalg.qr(loadings[block], mode="r")[0][:width], width) for block in blocks]
+    )
 
 
 def _polar(matrices: np.ndarray) -> tuple[np.ndarray, float]:

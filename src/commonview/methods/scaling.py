@@ -49,9 +49,9 @@ class Scaler:
             out[np.isnan(out)] = 0
         return out
 
-    def apply(self, x: np.ndarray, dtype: Any = np.float64) -> np.ndarray:
-        scaled = np.empty(x.shape, dtype)
-        for rows in row_blocks(*x.shape, cells=2**17):
+    def apply(self, x: np.ndarray, dtype: Any = np.float64, overwrite: bool = False) -> np.ndarray:
+        scaled = x if overwrite and x.dtype == dtype else np.empty(x.shape, dtype)
+        for rows in row_blocks(len(x), x.shape[1], 2**17):
             block = _normal_scores(x[rows], self.quantiles, self.scores) - self.offset
             if not np.isfinite(block).all():
                 _refuse_infinity(block)

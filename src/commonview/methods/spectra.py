@@ -17,7 +17,7 @@ from commonview.methods.scaling import Scaler
 from commonview.methods.views import row_blocks
 
 MAX_GRAM_SIDE = 25_000
-# A Gram matrix squares the condition number. Past this ratio of eigenvalues, look at the data again.
+# A Gram matrix squares the condition number. Past this ratio of eigenvalues, read the data again.
 ILL_CONDITIONED = 1e-7
 
 
@@ -137,7 +137,9 @@ def _tall(
 ) -> tuple[list[Basis], np.ndarray]:
     gram = _gram(arrays, scalers)
     blocks = _blocks([x.shape[1] for x in arrays])
-    views = [_Correlations(gram[b, b], s, merge_duplicates) for b, s in zip(blocks, scalers, strict=True)]
+    views = [
+        _Correlations(gram[b, b], s, merge_duplicates) for b, s in zip(blocks, scalers, strict=True)
+    ]
     if any(view.spread[-1] ** 2 < ILL_CONDITIONED * view.spread[0] ** 2 for view in views):
         gram = _gram(arrays, scalers, [view.turn for view in views])
         blocks = _blocks([len(view.spread) for view in views])

@@ -22,7 +22,8 @@ def findings(results: Results) -> list[str]:
     collapsed = results.metrics.query("status != 'ok'").groupby("method")["fit"].nunique()
     for label, count in collapsed.items():
         lines.append(
-            f"{count} fits of {results.title(str(label))} collapsed and have no score. Weaken its penalties."
+            f"{count} fits of {results.title(str(label))} collapsed and have no score. Weaken "
+            "its penalties."
         )
     return lines
 
@@ -36,7 +37,8 @@ def _components(results: Results) -> list[str]:
     how = f"{results.title(label)}, tested on {test['held_out'].iloc[0]} held-out samples"
     if real.empty:
         return [
-            f"There is no evidence that the views share anything (p = {test['p_value'].iloc[0]:.2g}; {how}). "
+            "There is no evidence that the views share anything (p = "
+            f"{test['p_value'].iloc[0]:.2g}; {how}). "
             "A weak link could still go unseen with this many samples or groups."
         ]
     count = f"{len(real)} component{'s' * (len(real) > 1)}"
@@ -57,7 +59,8 @@ def _components(results: Results) -> list[str]:
             f"{', '.join(rows['feature'])} in {view}" for view, rows in top.groupby("view")
         )
         lines.append(
-            f"Component {component} is driven by {drivers or 'no feature that is stable under resampling'}."
+            f"Component {component} is driven by "
+            f"{drivers or 'no feature that is stable under resampling'}."
         )
     return lines
 
@@ -74,7 +77,10 @@ def _best(results: Results, metric: str) -> list[str]:
         )
         best = ranked.iloc[0]
         place = describe_point({axis: best[axis] for axis in axes})
-        line = f"{METRICS[metric].title} on {SPLIT_TITLES[best['split']]}{f' at {place}' * bool(place)}: "
+        line = (
+            f"{METRICS[metric].title} on "
+            f"{SPLIT_TITLES[best['split']]}{f' at {place}' * bool(place)}: "
+        )
         line += f"{_name(results, best)} did best, with {best['mean']:.3f}"
         line += f" ± {best['ci95']:.3f} (95% interval)." if best["runs"] > 1 else " in one run."
         others = ranked[ranked["method"] != best["method"]]

@@ -47,7 +47,9 @@ def _section(results: Results) -> dict:
         "name": name,
         "title": study["title"],
         "findings": findings(results),
-        "data": f"Dataset {study['dataset']}: {len(data.samples):,} samples ({splits}). Views: {sizes}.",
+        "data": (
+            f"Dataset {study['dataset']}: {len(data.samples):,} samples ({splits}). Views: {sizes}."
+        ),
         "remarks": data.samples.notes.get("remarks", []),
         "tables": tables,
         "figures": [

@@ -21,6 +21,7 @@ class Results:
     def __init__(self, description: str) -> None:
         self.study = read_json(description)
         self.name = self.study["name"]
+        self._answers: dict[str, pd.DataFrame] = {}
         runs = self.study["runs"]
         self.axes: list[str] = list(
             dict.fromkeys(
@@ -107,6 +108,11 @@ class Results:
 
     def answer(self, table: str) -> pd.DataFrame:
         """The significance, loadings or variance table of a user's own data."""
+        if table not in self._answers:
+            self._answers[table] = self._read_answer(table)
+        return self._answers[table]
+
+    def _read_answer(self, table: str) -> pd.DataFrame:
         text = dict.fromkeys(["method", "view", "feature", "settings"], str)
         path = paths.table_file(self.name, f"{table}.csv")
         return pd.read_csv(
@@ -114,7 +120,7 @@ class Results:
         )
 
     def leading_method(self) -> str:
-        """The method whose test the findings quote. It is fixed in advance, not picked by its result."""
+        """The method whose test the findings quote. It is fixed before any result."""
         return self.study["finals"][0]["label"]
 
 

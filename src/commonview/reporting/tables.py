@@ -81,4 +81,7 @@ def side_by_side(results: Results) -> pd.DataFrame:
         point = {AXIS_TITLES.get(axis, axis): cell(row[axis]) for axis in results.shown_axes}
         start = {"Metric": METRICS[row["metric"]].title, "Rows": row["split"]} | point
         table.setdefault(tuple(start.values()), start)[row["series"]] = spread(row)
-    return pd.DataFrame(table.values()).fillna("")
+    methods = list(results.study["methods"])
+    series = rows.iloc[rows["method"].map(methods.index).argsort(kind="stable")]["series"].unique()
+    wide = pd.DataFrame(table.values()).fillna("")
+    return wide[[*wide.columns.difference(series, sort=False), *series]]

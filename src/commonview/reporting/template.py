@@ -11,7 +11,8 @@ CAPTIONS = {
     "subspaces": "Left: the singular values of MCCA's V stacked on PARAFAC2's G, both orthonormal. "
     "If they spanned one subspace, only d would be above 0. Right: the angles between them.",
     "augmentation": "Each method with and without an auxiliary view from the other: mean and "
-    "standard deviation over runs. Keeping the best reported score, as the paper does, flatters it.",
+    "standard deviation over runs. Keeping the best reported score, as the paper does, "
+    "flatters it.",
     "components": "Left: each component's correlation on held-out rows; filled if p ≤ 0.05. Right: "
     "the share of each view's standardised variance that a component adds to those before it.",
     "loadings": "The features that correlate most with each component, with the range of 90% of "

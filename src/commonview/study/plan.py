@@ -14,6 +14,7 @@ from commonview.study.stage import Job, Stage
 from commonview.study.stamps import Stamps, content_hash
 
 DEEP_KEY = f".*/(?:{'|'.join(name for name, method in METHODS.items() if method.deep)})/.*"
+SHALLOW_KEY = f"(?!{DEEP_KEY}).+"
 _HEADLINE = ("top_k", "n_components", "aux_components")
 
 
@@ -163,7 +164,8 @@ class Plan:
             parameters.pop("aux_components", None)
         usual = defaults(method.target)
         headline = [h for h in _HEADLINE if h in parameters or (h == "top_k" and method.core)]
-        key = f"{draw.key}/{paths.key(name, parameters, usual, headline)}/{paths.seed_folder(draw.seed)}"
+        settings = paths.key(name, parameters, usual, headline)
+        key = f"{draw.key}/{settings}/{paths.seed_folder(draw.seed)}"
         if key in self.fits:
             return key
         spec: Settings = {
@@ -248,7 +250,8 @@ class Plan:
     def _study(self, study: Study) -> tuple[str, list[str]]:
         """Add the study's jobs. Return its description's file, and what the report shows of it."""
         name, metrics_key = study.name, digest(study.metrics)
-        runs, finals = [], []
+        runs: list[Settings] = []
+        finals: list[Settings] = []
         for dataset in study.datasets:
             for draw in self._draws(dataset, study.seeds):
                 for method in study.methods:

@@ -45,7 +45,8 @@ def closing_lines(plan: Plan) -> list[str]:
                 )
             if failed:
                 lines.append(
-                    f"Study {study}: some fits of {', '.join(failed)} collapsed and have no score. See {summary}."
+                    f"Study {study}: some fits of {', '.join(failed)} collapsed and have no "
+                    f"score. See {summary}."
                 )
     if (report := Path("results/report.html")).exists():
         lines.append(f"The report is {report.absolute()}")

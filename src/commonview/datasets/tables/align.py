@@ -49,7 +49,8 @@ def align(
     for (name, table), has in zip(tables.items(), present, strict=True):
         if len(absent := ids[~has & present.any(axis=0)]):
             remarks.append(
-                f"{len(absent)} samples are missing from {name} and were left out: {some(absent, _NAMED_IN_REPORT)}."
+                f"{len(absent)} samples are missing from {name} and were left out: "
+                f"{some(absent, _NAMED_IN_REPORT)}."
             )
         if holes := sum(int(np.isnan(part).sum()) for part in np.array_split(table.values, 64)):
             remarks.append(f"{name} has {holes:,} missing cells, filled with training means.")
@@ -103,7 +104,8 @@ def _check_column(kind: str, source: Source, values: np.ndarray, ids: np.ndarray
         return []
     if not 2 <= distinct <= (len(values) - len(absent)) / 2:
         raise InputError(
-            f"{where}: labels must be classes, but {len(values) - len(absent)} matched samples have {distinct} different ones."
+            f"{where}: labels must be classes, but {len(values) - len(absent)} matched "
+            f"samples have {distinct} different ones."
         )
     return (
         [f"{len(absent)} samples have no label: {some(absent, _NAMED_IN_REPORT)}."]

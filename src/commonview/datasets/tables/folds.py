@@ -1,4 +1,4 @@
-"""Splitting a researcher's samples, so that consecutive seeds are the folds of a cross-validation."""
+"""Splitting a researcher's samples, so that seeds are the folds of a cross-validation."""
 
 from dataclasses import replace
 from pathlib import Path

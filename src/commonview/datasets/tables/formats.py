@@ -84,13 +84,15 @@ def _open_workbook(source: Source, expected: str | None) -> Grid:
     book = CalamineWorkbook.from_path(source.file)
     if source.sheet is not None and source.sheet not in book.sheet_names:
         raise InputError(
-            f"{source.file} has no sheet '{source.sheet}'. {nearest(source.sheet, book.sheet_names)}"
+            f"{source.file} has no sheet '{source.sheet}'. "
+            f"{nearest(source.sheet, book.sheet_names)}"
         )
     sheets = {n: book.get_sheet_by_name(n) for n in book.sheet_names if source.sheet in (None, n)}
     sheets = {name: sheet for name, sheet in sheets.items() if sheet.height}
     if len(sheets) != 1:
         raise InputError(
-            f"{source.file} has {len(sheets)} sheets with data {list(sheets)}. Name one with `sheet`."
+            f"{source.file} has {len(sheets)} sheets with data {list(sheets)}. Name one with "
+            "`sheet`."
         )
     (sheet,) = sheets.values()
     rows = [[_spell(cell) for cell in row] for row in sheet.to_python()]

@@ -60,12 +60,14 @@ def _check_ids(table: Table) -> None:
         if _only_counts(table):
             raise InputError(f"{file} has no id column '{wanted}', only row numbers.")
         table.remarks.append(
-            f"{file} has no column '{wanted}'; its ids are from {table.id_name or 'the first column'}."
+            f"{file} has no column '{wanted}'; its ids are from "
+            f"{table.id_name or 'the first column'}."
         )
     ids = pd.Index(table.ids)
     if not ids.is_unique:
         raise InputError(
-            f"{file} has duplicate ids in column '{table.id_name}': {some(ids[ids.duplicated()].unique())}. "
+            f"{file} has duplicate ids in column '{table.id_name}': "
+            f"{some(ids[ids.duplicated()].unique())}. "
             "Give each sample its own id; `groups` keeps related samples together."
         )
 

@@ -1,5 +1,6 @@
 """Reading the views, labels or groups that a config entry names."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,6 +14,7 @@ from commonview.datasets.tables.table import Table, positions, read_table
 from commonview.errors import InputError, some
 from commonview.identifiers import is_row_number
 
+_TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|median|st\.? ?dev):?", re.IGNORECASE)
 _NO_LABEL = ["na", "n/a", "nan", "null", "#n/a", "<na>", "?"]
 
 
@@ -24,6 +26,7 @@ def read_views(
         tables = arrays.read_arrays(source)
     else:
         table = read_table(source, features)
+        _drop_totals(table)
         tables = {name: _transposed(table, features) if source.features_in_rows else table}
     if features is None:
         for table in tables.values():
@@ -39,6 +42,13 @@ def read_column(source: Source) -> Table:
         table = read_table(source)
     table.values[np.isin(np.char.lower(table.values.astype(str)), _NO_LABEL)] = ""
     return table
+
+
+def _drop_totals(table: Table) -> None:
+    """A spreadsheet's closing rows of totals would be the strongest signal in every view."""
+    while table.ids is not None and len(table.ids) > 1 and _TOTAL.fullmatch(table.ids[-1]):
+        table.remarks.append(f"{table.source.file}: left out the closing row '{table.ids[-1]}'.")
+        table.ids, table.values = table.ids[:-1], table.values[:-1]
 
 
 def _transposed(table: Table, features: Sequence[str] | None) -> Table:
@@ -59,7 +69,8 @@ def _drop_row_numbers(table: Table) -> None:
         return
     found = np.flatnonzero(numbering)
     table.remarks.append(
-        f"{table.source.file}: left out {some(table.features[j] for j in found)}, which numbers the rows."
+        f"{table.source.file}: left out {some(table.features[j] for j in found)}, which "
+        "numbers the rows."
     )
     if table.ids is None and found[0] == 0 and table.named:
         table.ids, table.id_name = (

@@ -26,4 +26,6 @@ class Autoencoder(DeepEstimator):
     def _add_decoders(self, branches: list[Branch], device: torch.device) -> None:
         for branch in branches:
             shapes = [sizes[::-1] for sizes in branch.shapes(list(self.hidden))]
-            branch.decoder = build_stack(glorot(shapes, device), self.activation, 0.0, self._dtype)
+            branch.decoder = build_stack(
+                glorot(shapes, device), self.activation, 0.0, self._dtype(device)
+            )

@@ -48,13 +48,15 @@ class DeepEstimator(Estimator):
     early_stopping : keep the weights with the best mean of the last `smoothing` tuning scores.
         Scores are taken every `score_every` epochs; training ends `patience` scores after the best.
     validation_fraction : the rows held out for that, unless `fit` is given `tune` views.
-    precision : "bfloat16" trains the networks, never the CCA, in reduced precision.
+    precision : "bfloat16" trains the networks, never the CCA, in reduced precision, on a GPU or a
+        processor with instructions for it.
     cuda_graph : replay each step as a CUDA graph; for two dense views at full batch.
     device : "cpu", "cuda", "cuda:N" or "auto".
 
     `fit` also takes `tune` (held-out views), `tune_score` (their embeddings → a score to
     maximise; the mean correlation by default), `monitor` (training embeddings → named values
-    for the history) and `checkpoint` (a file to save to and resume from).
+    for the history), `checkpoint` (a file to save to and resume from) and `overwrite` (scale
+    float32 views in place, to save memory).
 
     Attributes
     ----------
@@ -107,12 +109,13 @@ class DeepEstimator(Estimator):
         tune_score: Callable[[list[np.ndarray]], float] | None = None,
         monitor: Callable[[list[np.ndarray]], dict[str, float]] | None = None,
         checkpoint: Checkpoint | PathLike | None = None,
+        overwrite: bool = False,
     ) -> None:
         device = resolve_device(self.device)
         if tune_score and tune is None:
             raise InputError("tune_score needs the tune views that it scores.")
         self._fit_scalers(arrays)
-        views = self._tensors(arrays)
+        views = self._tensors(arrays, overwrite and not self.manifold_components)
         tune_views = [] if tune is None else self._tensors(as_arrays(tune, self.feature_names_)[0])
         if checkpoint is not None:
             checkpoint = self._keyed(checkpoint, views + tune_views)
@@ -163,9 +166,10 @@ class DeepEstimator(Estimator):
             message = f"{type(self).__name__} collapsed: {self.collapsed_}. Weaken the penalties."
             warnings.warn(message, CollapseWarning, stacklevel=4)
 
-    def _tensors(self, arrays: list[Any]) -> list[Any]:
+    def _tensors(self, arrays: list[Any], overwrite: bool = False) -> list[Any]:
         return [
-            None if x is None else torch.from_numpy(x) for x in self._scaled(arrays, np.float32)
+            None if x is None else torch.from_numpy(x)
+            for x in self._scaled(arrays, np.float32, overwrite)
         ]
 
     def _split(
@@ -235,9 +239,17 @@ class DeepEstimator(Estimator):
                     each[i] = (codes.T - self.code_means_[i]) @ self.weights_[i]
         return combine(each, self.mixing_), each
 
-    @property
-    def _dtype(self) -> torch.dtype:
-        return getattr(torch, self.precision)
+    def _dtype(self, device: torch.device) -> torch.dtype:
+        """A processor that has to emulate bfloat16 is far quicker in float32."""
+        reduced = self.precision == "bfloat16"
+        if reduced and device.type == "cpu":
+            reduced = _has_bfloat16()
+        return torch.bfloat16 if reduced else torch.float32
+
+
+def _has_bfloat16() -> bool:
+    found = getattr(torch.cpu, "get_capabilities", dict)()
+    return any(found.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
 
 
 def resolve_device(name: str) -> torch.device:

@@ -7,7 +7,9 @@ from commonview.methods.deep.dense import DenseEstimator
 
 @dataclass(repr=False, eq=False)
 class DCCA(DenseEstimator):
-    """Maximise the canonical correlations of f(X) and g(Y). See `DeepEstimator` and `DenseEstimator`.
+    """Maximise the canonical correlations of f(X) and g(Y).
+
+    The parameters are those of `DeepEstimator` and `DenseEstimator`.
 
     >>> import numpy as np
     >>> x = np.random.default_rng(0).normal(size=(200, 3))

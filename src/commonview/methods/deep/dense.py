@@ -47,7 +47,7 @@ class DenseEstimator(DeepEstimator):
     def _stacked(self, widths: list[int], device: torch.device) -> Branch:
         branch = Branch(widths, [self.n_components] * len(widths), None)
         weights = glorot(branch.shapes(list(self.hidden)), device)
-        branch.encoder = Stack(weights, self.activation, self.dropout, self._dtype)
+        branch.encoder = Stack(weights, self.activation, self.dropout, self._dtype(device))
         return branch
 
     def _single(self, view: int, x: Tensor, device: torch.device) -> Branch:
@@ -63,7 +63,7 @@ class DenseEstimator(DeepEstimator):
             return self._stacked([x.shape[1]], device)
         else:
             raise InputError(f"No view has as many features as image_shape {self.image_shape}.")
-        encoder = ModuleEncoder(module.to(device, torch.float32), self._dtype)
+        encoder = ModuleEncoder(module.to(device, torch.float32), self._dtype(device))
         units = encoder.forward(x[:2].T[None].to(device)).shape[1]
         if units < self.n_components or not encoder.weights:
             raise InputError(

@@ -43,5 +43,5 @@ class IDCCAE(Autoencoder):
             )
         branch = ChannelBranch(widths, widths, None)
         weights = glorot(branch.shapes(list(self.hidden)), device)
-        branch.encoder = build_stack(weights, self.activation, self.dropout, self._dtype)
+        branch.encoder = build_stack(weights, self.activation, self.dropout, self._dtype(device))
         return [branch]

@@ -41,7 +41,7 @@ class Network:
         self.penalised = settings.rademacher > 0 or settings.log_rademacher > 0
 
     def _flatten(self) -> None:
-        """Move the parameters into `flat`, weights first, so that one operation updates them all."""
+        """Move the parameters into `flat`, weights first, so that one operation updates all."""
         parts = [branch.encoder for branch in self.branches]
         parts += [branch.decoder for branch in self.branches if branch.decoder]
         weights = [weight for part in parts for weight in part.weights]

@@ -60,7 +60,9 @@ class Correlation:
             return linalg.eigh(a, d, subset_by_index=(len(a) - self.k, len(a) - 1))
         # For two views the problem is an SVD of half the size.
         x, y = slice(self.widths[0]), slice(self.widths[0], None)
-        first, second = (linalg.lapack.dtrtri(np.linalg.cholesky(d[i, i]), lower=1)[0] for i in (x, y))
+        first, second = (
+            linalg.lapack.dtrtri(np.linalg.cholesky(d[i, i]), lower=1)[0] for i in (x, y)
+        )
         left, values, right = leading_singular(first @ a[x, y] @ second.T, self.k)
         return values[::-1], np.vstack([first.T @ left, second.T @ right])[:, ::-1] / np.sqrt(2)
 

@@ -17,7 +17,7 @@ class Adam:
     def __init__(self, parameters: Tensor, gradient: Tensor) -> None:
         self.steps = parameters.new_zeros(())
         self.state = [torch.zeros_like(parameters), torch.zeros_like(parameters), self.steps]
-        self._tensors = (
+        self._tensors: tuple[list[Tensor], ...] = (
             [parameters],
             [gradient],
             self.state[:1],

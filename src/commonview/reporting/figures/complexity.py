@@ -16,7 +16,7 @@ MEASURES = {
 
 
 def rates(history: pd.DataFrame) -> pd.DataFrame:
-    """Each measure scaled to [0, 1], and its change per whole run, averaged over a twentieth of it."""
+    """Each measure scaled to [0, 1], and its change per whole run, smoothed."""
     history = history.dropna(subset="log_bound").set_index("epoch")
     curves = history.assign(bound=np.exp(history["log_bound"] - history["log_bound"].max()))[
         list(MEASURES)

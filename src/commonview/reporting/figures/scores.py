@@ -16,7 +16,7 @@ def draw(results: Results) -> Figure:
     axes = [axis for axis in results.shown_axes if rows[axis].nunique() > 1]
     # A method's own axis goes on x; the dataset's then gets a row of panels per value.
     own = [axis for axis in axes if axis not in results.study["dataset_axes"]]
-    x = (own or axes or [None])[0]
+    x = next(iter(own or axes), None)
     across = [axis for axis in axes if axis != x and axis not in own]
     names = [
         ", ".join(filter(None, [row["series"], describe_point({a: row[a] for a in own[1:]})]))

@@ -1,4 +1,4 @@
-"""The look that all figures share. Series differ in marker as well as in colour-blind-safe colour."""
+"""The look that all figures share. Series differ in marker and in colour-blind-safe colour."""
 
 import math
 from typing import Any

@@ -1,0 +1,25 @@
+# The settings were chosen on seed 100's tuning rows. No label is used, not even to stop.
+studies:
+  best_mnist_conv:
+    dataset:
+      name: occluded_mnist
+      grid: {boxes: [0, 1, 2]}
+    metrics:
+      spectral_accuracy: {matching: majority, splits: [test]}
+    methods:
+      convolutional:
+        method: dcca
+        image_shape: [28, 28]
+        filters: [32, 32, 64, 64]
+        n_components: 15
+        scaling: center
+        epochs: 8
+        batch_size: 250
+        learning_rate: 3.0e-3
+        schedule: one_cycle
+        early_stopping: false
+        score_every: 8
+        unit_length: true
+        precision: bfloat16
+    seeds: 1
+    figures: [scores, embeddings]

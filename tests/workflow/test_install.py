@@ -1,0 +1,90 @@
+"""The tutorial, from the checkout and from both kinds of installed package."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import ROOT
+
+installs = pytest.mark.skipif(
+    not os.environ.get("COMMONVIEW_TEST_INSTALL"),
+    reason="needs a package index; set COMMONVIEW_TEST_INSTALL=1",
+)
+
+
+def shell(script, folder, programs, **options):
+    environment = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
+    return subprocess.run(
+        ["bash", "-ec", script], cwd=folder, env=environment, text=True, **options
+    )
+
+
+def install(kind, folder):
+    """A new environment with its own commonview, which borrows the dependencies from this one."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "env"], check=True)
+    (packages,) = folder.glob("env/lib/*/site-packages")
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    pip = [folder / "env/bin/python", "-m", "pip", "--quiet"]
+    source = f"git+file://{ROOT}"
+    if kind == "wheel":
+        subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", folder, ROOT], check=True)
+        (source,) = folder.glob("*.whl")
+    subprocess.run([*pip, "install", "--no-deps", "--ignore-installed", source], check=True)
+    assert (packages / "commonview/_workflow/Snakefile").exists()
+    return folder / "env/bin"
+
+
+@pytest.mark.parametrize(
+    "kind", ["checkout", pytest.param("wheel", marks=installs), pytest.param("git", marks=installs)]
+)
+def test_the_tutorial_leads_to_a_report_and_new_embeddings(kind, tmp_path):
+    programs = Path(sys.executable).parent if kind == "checkout" else install(kind, tmp_path)
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+    shell(
+        "\n".join(block for block in blocks if "pip install" not in block),
+        tmp_path,
+        programs,
+        check=True,
+    )
+    report = tmp_path / "mice/results/report.html"
+    assert "share at least 2 components" in report.read_text()
+    assert len(pd.read_csv(tmp_path / "mice/new.csv")) == 120
+    assert (
+        "exists already"
+        in shell("commonview init mice", tmp_path, programs, capture_output=True).stderr
+    )
+    if kind == "checkout" and shutil.which("chromium"):
+        assert rendered_images(report, tmp_path) == report.read_text().count("<img") > 0
+
+
+def rendered_images(report, folder):
+    """How many of the page's images a browser decodes, with the page alone in a folder."""
+    count = "document.title = [...document.images].filter(image => image.naturalWidth).length"
+    (page := folder / "page.html").write_text(
+        f"{report.read_text()}<script>onload = () => {count}</script>"
+    )
+    flags = [
+        "headless",
+        "disable-gpu",
+        "disable-background-networking",
+        "disable-component-update",
+        "dump-dom",
+    ]
+    flags += [
+        f"user-data-dir={folder}/browser",
+        "host-resolver-rules=MAP * ~NOTFOUND",
+        *["no-sandbox"] * (os.geteuid() == 0),
+    ]
+    dom = subprocess.run(
+        ["chromium", *(f"--{flag}" for flag in flags), page.as_uri()],
+        capture_output=True,
+        text=True,
+        timeout=120,
+    ).stdout
+    return int(re.search(r"<title>(\d+)</title>", dom)[1])
