@@ -128,7 +128,6 @@ RULES = {
     # Metrics
     "matching": one_of("one_to_one", "majority"),
     "n_neighbors": whole(2),
-    "max_rows": whole(10),
 }
 
 

@@ -10,8 +10,6 @@ from commonview.methods.deep.objective import Correlation, DeviceCorrelation
 from commonview.methods.deep.penalty import Penalty, log_constant
 from commonview.methods.deep.stack import drop
 
-Rows = slice | Tensor
-
 
 class Network:
     """`settings` is the estimator. `views` are the scaled training views, for eq. 9's constant."""
@@ -62,10 +60,15 @@ class Network:
         each = iter(views)
         return [b.pack([next(each) for _ in b.features]).to(self.device) for b in self.branches]
 
-    def batch(self, data: list[Tensor], rows: Rows) -> list[Tensor]:
-        return [
-            (x[:, rows] if isinstance(rows, slice) else x.index_select(1, rows)).mT for x in data
-        ]
+    def batch(self, data: list[Tensor], rows: Tensor) -> list[Tensor]:
+        return [x.index_select(1, rows).mT for x in data]
+
+    def training_batch(self, data: list[Tensor], rows: Tensor) -> list[Tensor]:
+        """A batch in the networks' precision and, if it is to be reconstructed, their layout."""
+        pairs = zip(self.branches, self.batch(data, rows), strict=True)
+        batch = [(b.decoder, x.to(b.encoder.dtype)) for b, x in pairs]
+        # torch transposes a matrix in blocks, but a stack of them cell by cell.
+        return [x[0].contiguous()[None] if decoder and len(x) == 1 else x for decoder, x in batch]
 
     def encode(self, data: list[Tensor], rows: Tensor) -> Tensor:
         """The codes of these rows, shaped (units of all views, samples)."""

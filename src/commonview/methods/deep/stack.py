@@ -63,7 +63,7 @@ def drop(x: Tensor, rate: float) -> Tensor:
     mask = torch.empty_like(x)
     words = torch.empty(-(-x.numel() // 4), dtype=torch.int64, device=x.device)
     draws = words.random_(-(2**63), None).view(torch.int16).as_strided(x.shape, mask.stride())
-    return mask.copy_(draws >= int(rate * 2**16) - 2**15).mul_(1 / (1 - rate))
+    return mask.copy_(draws.ge_(int(rate * 2**16) - 2**15)).mul_(1 / (1 - rate))
 
 
 class Stack:

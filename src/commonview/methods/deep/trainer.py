@@ -45,6 +45,9 @@ class Trainer:
 
     def run(self, checkpoint: Checkpoint | None) -> None:
         s = self.settings
+        # Having freed one large block, glibc keeps smaller ones for reuse. Otherwise it hands
+        # each step's activations back to the system, and page faults take a third of the time.
+        np.empty(30_000_000, np.uint8)
         step = self._full_batch_step() if self.batch_size == len(self.rows) else None
         if checkpoint and (state := checkpoint.read()):
             self._restore(state)
@@ -79,7 +82,7 @@ class Trainer:
         return terms
 
     def _full_batch_step(self) -> Callable[[float], Any]:
-        batch = [x.contiguous() for x in self.network.batch(self.data, self.rows)]
+        batch = [x.contiguous() for x in self.network.training_batch(self.data, self.rows)]
 
         def step(rate: Any) -> Any:
             return self._step(batch, rate)
@@ -92,7 +95,9 @@ class Trainer:
         # Batches are equal, since a small last one would correlate by chance. The rest sit out.
         order = self.rows[torch.randperm(len(self.rows)).to(self.rows.device)]
         for i, rows in enumerate(order.split(self.batch_size)[: self.n_batches]):
-            self._unread.append(self._step(self.network.batch(self.data, rows), self._rate(i)))
+            self._unread.append(
+                self._step(self.network.training_batch(self.data, rows), self._rate(i))
+            )
 
     def _rate(self, batch: int) -> float:
         s = self.settings

@@ -1,0 +1,58 @@
+"""Print docs/results.md: template.md with every number and verdict computed from measured/."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, StrictUndefined
+
+from commonview.evaluation.selection import half_width, select
+
+HERE = Path(__file__).parent
+
+
+@cache
+def measured(study: str) -> pd.DataFrame:
+    return pd.read_parquet(HERE / f"measured/{study}.parquet")
+
+
+def runs(
+    study: str, method: str, metric: str, split: str = "train", by: str | None = None, **where: Any
+) -> pd.Series:
+    """One value per seed, averaged over whatever `where` leaves open. `by` picks aux_components."""
+    rows = measured(study).query("method == @method and metric == @metric and split == @split")
+    for column, value in where.items():
+        rows = rows[rows[column] == value]
+    if by:
+        rule = {"metric": metric, "parameters": ["aux_components"], "by": [by]}
+        rows = select(rows, ["n_components", "aux_components"], rule, split)
+    if rows.empty:
+        raise LookupError(f"{study} has no {metric} of {method} at {where}")
+    return rows.dropna(subset="value").groupby("seed")["value"].mean()
+
+
+def margin(values: pd.Series) -> float:
+    return half_width(values.std(), values.count())
+
+
+def interval(values: pd.Series, digits: int = 3, sign: str = "") -> str:
+    spread = f" ± {margin(values):.{digits}f}" if values.count() > 2 else ""
+    return f"{values.mean():{sign}.{digits}f}{spread}"
+
+
+def verdict(gains: pd.Series, digits: int = 3, claimed: float = 0.0) -> str:
+    """A paired gain and what it says of a claim that the gain is positive, or about `claimed`."""
+    low, high = gains.mean() - margin(gains), gains.mean() + margin(gains)
+    word = "holds" if low > 0 else "doesn't" if high <= claimed / 2 else "can't tell"
+    return f"**{word}** ({interval(gains, digits, '+')})"
+
+
+if __name__ == "__main__":
+    environment = Environment(trim_blocks=True, lstrip_blocks=True, undefined=StrictUndefined)
+    environment.filters |= {"interval": interval, "verdict": verdict}
+    print(
+        environment.from_string((HERE / "template.md").read_text(encoding="utf-8")).render(
+            runs=runs
+        )
+    )
