@@ -22,5 +22,5 @@ studies:
         score_every: 5
         unit_length: true
         precision: bfloat16
-    seeds: 2
+    seeds: 1
     figures: [scores, embeddings]

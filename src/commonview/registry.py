@@ -35,10 +35,10 @@ METHODS = {
         "methods.augmented:AugmentedPARAFAC2", "PARAFAC2 + aux", first="mcca"
     ),
     "dcca": Method("methods.deep.dcca:DCCA", "DCCA", deep=True),
-    "dccae": Method("methods.deep.dccae:DCCAE", "DCCAE", deep=True),
-    "idccae": Method("methods.deep.idccae:IDCCAE", "IDCCAE", deep=True),
     "core_dcca": Method("methods.deep.dcca:DCCA", "CoreDCCA", deep=True, core=True),
+    "dccae": Method("methods.deep.dccae:DCCAE", "DCCAE", deep=True),
     "core_dccae": Method("methods.deep.dccae:DCCAE", "CoreDCCAE", deep=True, core=True),
+    "idccae": Method("methods.deep.idccae:IDCCAE", "IDCCAE", deep=True),
     "core_idccae": Method("methods.deep.idccae:IDCCAE", "CoreIDCCAE", deep=True, core=True),
 }
 # The Core penalty's strength when the config gives neither of its weights.
@@ -93,6 +93,7 @@ class Data:
     figures: tuple[str, ...] = ("scores", "embeddings")
     has: tuple[str, ...] = ("labels",)  # of "labels", "truth" and "splits"
     n_components: int | None = 2  # None: as many as the data allows, up to five
+    dense: dict[str, Any] = field(default_factory=dict)  # defaults for DCCA and DCCAE
     seeds: int = 5
     seeded: bool = True
     source: str | None = None  # a key of `datasets.locations.SOURCES`
@@ -204,6 +205,7 @@ DATASETS = {
         ("scores", "components", "loadings", "embeddings", "training"),
         ("splits",),
         n_components=None,
+        dense={"input_dropout": 0.2},
         parts={"aligned": Part("datasets.tables.align:align")},
     ),
 }

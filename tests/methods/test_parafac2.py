@@ -49,6 +49,16 @@ def test_it_reaches_tensorlys_error_and_reports_its_own_truly(n, widths, rank):
     assert model.reconstruction_error_ <= their_error + 1e-5
 
 
+@pytest.mark.parametrize("n", [20, 100])
+def test_without_scaling_it_fits_the_uncentred_views_as_tensorly_does(n):
+    views = [x + 3 for x in planted(n, (8, 9, 7), k=4)[0]]
+    model = PARAFAC2(3, scaling="none", embedding="factors").fit(views)
+    fitted = [model.transform(views) @ b.T for b in model.loadings_]
+    assert model.reconstruction_error_ == pytest.approx(relative_error(views, fitted))
+    errors = parafac2([x.T for x in views], 3, random_state=0, return_errors=True)[1]
+    assert model.reconstruction_error_ == pytest.approx(errors[-1], abs=1e-3)
+
+
 def test_the_loadings_obey_the_parafac2_constraint():
     model = PARAFAC2(3).fit(planted(120, (8, 9, 7), k=4)[0])
     shapes = [np.abs((unit := b / np.linalg.norm(b, axis=0)).T @ unit) for b in model.loadings_]

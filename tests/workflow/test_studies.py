@@ -94,6 +94,13 @@ studies:
     assert set(project.metrics("s").query("method == 'parafac2'")["view"]) == {"shared", "factors"}
 
 
+def test_a_study_needs_only_a_dataset(project):
+    project.configure("studies: {s: {dataset: {name: indian_pines, per_class: 20}, seeds: 2}}")
+    project.run()
+    accuracy = project.table("s", "summary").query("metric == 'kmeans_accuracy'")
+    assert accuracy["method"].nunique() == 5 and accuracy["mean"].min() > 2 / 7
+
+
 def test_the_xrmb_study_runs_on_generated_files_from_a_mirror(project):
     write_xrmb(project.folder / "mirror")
     project.configure((ROOT / "config/xrmb.yaml").read_text())

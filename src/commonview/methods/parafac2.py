@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from commonview.methods.spectra import Spectra
 class PARAFAC2(LinearEstimator):
     """Minimise Σ wₙ ‖Xₙᵀ − Bₙ G‖², where Bₙ = Qₙ H Sₙ, Qₙ is orthonormal and Sₙ diagonal.
 
-    Views are centred under every `scaling`, and the work is in float64.
+    The work is in float64. With `scaling="none"` the views are not centred, as in tensorly.
 
     Parameters
     ----------
@@ -53,7 +53,7 @@ class PARAFAC2(LinearEstimator):
     def _fit(self, arrays: list[np.ndarray]) -> None:
         weights = weights_per_view(self.view_weights, len(arrays))
         self._fit_scalers(arrays)
-        spectra = Spectra(arrays, self.scalers_)
+        spectra = self._spectra(arrays)
         variances = spectra.variances * np.repeat(weights, spectra.ranks)
         total, rank = variances.sum(), self.n_components
         scale = np.sqrt(variances / total)[:, None]
@@ -99,6 +99,16 @@ class PARAFAC2(LinearEstimator):
         flip = signs(np.vstack(loadings))
         self.loadings_ = [b * flip / np.sqrt(w) for b, w in zip(loadings, weights, strict=True)]
         self.scores_to_factors_ = (axes.T @ to_g / deviations)[:, order] * flip
+
+    def _spectra(self, arrays: list[np.ndarray]) -> Spectra:
+        if self.scaling != "none":
+            return Spectra(arrays, self.scalers_)
+        filled = [x if s.complete else s.apply(x) for x, s in zip(arrays, self.scalers_, strict=True)]
+        about_zero = [replace(s, mean=0 * s.mean, variance=s.variance + s.mean**2) for s in self.scalers_]
+        return Spectra(filled, about_zero)
+
+    def _centred(self, arrays: list[Any]) -> list[Any]:
+        return self._scaled(arrays)
 
     def _project(self, arrays: list[Any]) -> Embedding:
         shared, each = super()._project(arrays)

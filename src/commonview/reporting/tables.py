@@ -76,6 +76,8 @@ def side_by_side(results: Results) -> pd.DataFrame:
         series = dict(zip(rows["method"], rows["series"], strict=True))
         train = summary[summary["split"] == "train"]
         rows = pd.concat([train.assign(series=train["method"].map(series)), rows]).drop_duplicates()
+    taken = ["Metric", "Rows", *results.shown_axes, *AXIS_TITLES.values()]
+    rows = rows.assign(series=rows["series"].replace({name: f"{name} (method)" for name in taken}))
     table: dict[tuple, dict[str, str]] = {}
     for row in rows.to_dict("records"):
         point = {AXIS_TITLES.get(axis, axis): cell(row[axis]) for axis in results.shown_axes}

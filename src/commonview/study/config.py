@@ -181,7 +181,7 @@ def _method(
     if name == "cca" and n_views not in (2, None):
         raise InputError(f"{place}: cca takes two views, and there are {n_views}. Use 'mcca'.")
     known = {key: value for key, value in defaults(method.target).items() if key != "encoders"}
-    implied: Settings = {}
+    implied = dict(data.dense) if "image_shape" in known else {}
     if "n_components" in known:
         known["n_components"] = None  # the dataset's default, always spelled out
         implied["n_components"] = data.n_components
@@ -194,6 +194,8 @@ def _method(
         known["random_state"] = None  # the seed
     if method.deep:
         known |= {"device": None, "stop_on": None, "track": None}
+        if fixed := sorted({"stop_on", "track"} & {*settings.get("grid", {})}):
+            raise InputError(f"{place}.grid.{fixed[0]}: give each value its own label instead.")
         if "stop_on" in settings and "splits" not in has:
             raise InputError(f"{place}.stop_on: this dataset has no tuning rows.")
         for key in {"stop_on", "track"} & {*settings}:
