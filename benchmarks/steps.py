@@ -11,6 +11,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.cluster import SpectralClustering
+from sklearn.model_selection import KFold, cross_val_score
+from sklearn.preprocessing import minmax_scale
+from sklearn.svm import LinearSVC
 
 from benchmarks.harness import compare, extra_memory, note, planted, timed
 from benchmarks.workflow import call, run_study
@@ -109,6 +112,17 @@ def scores() -> None:
         z, labels = _classes(n, 90, 39)
         return partial(svm_accuracy, Case(store.Dataset({"x": z}, labels=labels.astype(str)), 0))
 
+    z, labels = _classes(11_131, 90, 39)
+    compare(
+        "XRMB's SVM score, 11,131 × 90; scikit-learn",
+        partial(svm_accuracy, Case(store.Dataset({"x": z}, labels=labels.astype(str)), 0)),
+        partial(
+            cross_val_score, LinearSVC(dual=False), minmax_scale(z, (-1, 1)), labels, cv=KFold(3)
+        ),
+        lambda ours, theirs: (ours, theirs.mean()),
+        0.002,
+        1,
+    )
     _tenfold("XRMB's SVM score, rows", 11_131, svm)
 
 

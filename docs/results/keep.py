@@ -18,8 +18,7 @@ PROJECTION = ["mfeat", "cora", "salinas_a", "rail"]
 FIGURES = {
     "table_1": ["scores"],
     "figure_1": ["complexity"],
-    "effect_of_k": ["scores"],
-    "mnist": ["scores", "samples", "embeddings"],
+    "mnist": ["samples", "embeddings"],
     **{name: ["augmentation"] for name in PROJECTION},
     "mfeat": ["augmentation", "subspaces"],
 }
@@ -38,7 +37,6 @@ def of_fit(folder: Path, run: pd.Series, others: pd.DataFrame) -> dict[str, floa
         found["best_epoch"] = history["epoch"][best]
         for name in ("l1_norm", "l2_norm", "bound"):
             curve = history[name]
-            found[f"{name}_rise"] = (curve.iloc[-1] - curve[best]) / np.ptp(curve)
             found[f"{name}_late"] = (curve.iloc[-1] - curve.iloc[len(curve) // 2]) / np.ptp(curve)
     if run["method"] == "mcca":
         (twin,) = others.query(

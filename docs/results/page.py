@@ -20,13 +20,15 @@ def measured(study: str) -> pd.DataFrame:
 def runs(
     study: str, method: str, metric: str, split: str = "train", by: str | None = None, **where: Any
 ) -> pd.Series:
-    """One value per seed, averaged over whatever `where` leaves open. `by` picks aux_components."""
-    rows = measured(study).query("method == @method and metric == @metric and split == @split")
+    """One value per seed, averaged over whatever `where` leaves open. `by` decides the grid."""
+    rows = measured(study).query("method == @method and metric == @metric")
     for column, value in where.items():
         rows = rows[rows[column] == value]
     if by:
-        rule = {"metric": metric, "parameters": ["aux_components"], "by": [by]}
-        rows = select(rows, ["n_components", "aux_components"], rule, split)
+        tuned = "ridge" if by == "tune" else "aux_components"
+        axes = [axis for axis in ("n_components", tuned) if axis in rows]
+        rows = select(rows, axes, {"metric": metric, "parameters": [tuned], "by": [by]}, split)
+    rows = rows[rows["split"] == split]
     if rows.empty:
         raise LookupError(f"{study} has no {metric} of {method} at {where}")
     return rows.dropna(subset="value").groupby("seed")["value"].mean()

@@ -8,8 +8,10 @@ from sklearn.cluster import SpectralClustering
 from sklearn.datasets import load_digits, make_blobs
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, minmax_scale
+from sklearn.svm import LinearSVC
 
 from commonview import MCCA
 from commonview.datasets.store import Dataset
@@ -66,6 +68,16 @@ def test_the_classifier_on_wide_embeddings_is_scikit_learns():
     assert measure("classifier_accuracy", {}, case) == pytest.approx(
         theirs.score(x[60:], rows.labels[60:]), abs=0.01
     )
+
+
+@pytest.mark.parametrize("n", [45, 900])
+def test_the_svm_score_is_scikit_learns(n):
+    x, labels = (part[:n] for part in load_digits(return_X_y=True))
+    theirs = cross_val_score(
+        LinearSVC(dual=False, tol=1e-8), minmax_scale(x, (-1, 1)), labels, cv=KFold(3)
+    )
+    case = Case(Dataset({"x": x}, labels=labels.astype(str)), 0)
+    assert measure("svm_accuracy", {}, case) == pytest.approx(theirs.mean(), abs=0.002)
 
 
 def runs(values):

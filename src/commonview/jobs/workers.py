@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -77,7 +78,8 @@ def run(spec: dict) -> None:
             if not warm:
                 gc.disable()
                 for library in LIBRARIES[spec["kind"]]:
-                    import_module(library)
+                    with suppress(Exception):  # the job will meet it again, and log it
+                        import_module(library)
                 gc.freeze()
                 warm = True
             with listener.accept()[0] as launcher:

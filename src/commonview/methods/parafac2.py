@@ -103,8 +103,12 @@ class PARAFAC2(LinearEstimator):
     def _spectra(self, arrays: list[np.ndarray]) -> Spectra:
         if self.scaling != "none":
             return Spectra(arrays, self.scalers_)
-        filled = [x if s.complete else s.apply(x) for x, s in zip(arrays, self.scalers_, strict=True)]
-        about_zero = [replace(s, mean=0 * s.mean, variance=s.variance + s.mean**2) for s in self.scalers_]
+        filled = [
+            x if s.complete else s.apply(x) for x, s in zip(arrays, self.scalers_, strict=True)
+        ]
+        about_zero = [
+            replace(s, mean=0 * s.mean, variance=s.variance + s.mean**2) for s in self.scalers_
+        ]
         return Spectra(filled, about_zero)
 
     def _centred(self, arrays: list[Any]) -> list[Any]:
