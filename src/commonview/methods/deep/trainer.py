@@ -20,6 +20,8 @@ from commonview.methods.deep.optimiser import Adam, schedule_factor
 log = logging.getLogger(__name__)
 # Reading a step's loss makes the host wait for the device, so losses are read in bulk.
 _STEPS_PER_READ = 500
+# With fewer multiplications in a pass, threads spend longer waiting for each other than working.
+_WORTH_THREADS = 2**23
 
 
 class Trainer:
@@ -44,6 +46,15 @@ class Trainer:
         self._unread: list[Any] = []
 
     def run(self, checkpoint: Checkpoint | None) -> None:
+        threads = torch.get_num_threads()
+        if len(self.network.flat) * self.batch_size < _WORTH_THREADS:
+            torch.set_num_threads(1)
+        try:
+            self._run(checkpoint)
+        finally:
+            torch.set_num_threads(threads)
+
+    def _run(self, checkpoint: Checkpoint | None) -> None:
         s = self.settings
         # Having freed one large block, glibc keeps smaller ones for reuse. Otherwise it hands
         # each step's activations back to the system, and page faults take a third of the time.
