@@ -13,7 +13,7 @@ from sklearn.preprocessing import scale
 from torch import nn
 from torch.utils.data import DataLoader
 
-from benchmarks.harness import compare, planted
+from benchmarks.harness import compare, note, planted, timed
 from commonview import CCA, DCCA, DCCAE, IDCCAE
 from commonview.datasets import synthetic
 
@@ -73,6 +73,12 @@ def mnist_sized() -> None:
         10, hidden=(1024, 1024), epochs=2, reconstruction=1e-5, **PLAIN | {"batch_size": 1000}
     )
     against_zoo("DCCAE, MNIST's shape, 1024-1024, batches of 1000; cca-zoo", model, views)
+    # Each weight is used in three products a step, except that the inputs need no gradient.
+    flops = 2 * 40_000 * (3 * 4 * (784 + 1024 + 10) * 1024 - 2 * 784 * 1024)
+    a = torch.randn(1024, 1024)
+    rate = 2 * 1024**3 / min(timed(partial(torch.mm, a, a))[0] for _ in range(10))
+    ours = flops / timed(partial(model.fit, views))[0]
+    note("That fit's rate; torch.mm in float32", f"{ours / 1e9:.0f} and {rate / 1e9:.0f} GFLOP/s")
 
 
 def _module_per_channel(views: list[np.ndarray], epochs: int) -> float:

@@ -3,10 +3,10 @@
 studies:
   mnist:
     title: Occluded MNIST (Table 2 of the Rademacher paper)
-    dataset:
+    dataset: &images
       name: occluded_mnist
       grid: {boxes: [0, 1, 2]}
-    metrics:
+    metrics: &metrics
       spectral_accuracy: {matching: majority}
     methods:
       raw: {scaling: none}
@@ -26,6 +26,14 @@ studies:
         score_every: 3
         smoothing: 2
       dccae: *network
-      core_dccae: {<<: *network, log_rademacher: 3, top_k: 20}
+      core_dccae: &core {<<: *network, log_rademacher: 3, top_k: 20}
     select: {by: [tune]}
+    seeds: 1
+
+  mnist_core:
+    title: Does the penalty help on occluded MNIST?
+    dataset: *images
+    metrics: *metrics
+    methods: {dccae: *network, core_dccae: *core}
     seeds: 5
+    figures: [scores]

@@ -4,14 +4,22 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, eigsh
-from sklearn.neighbors import KNeighborsRegressor, kneighbors_graph
+from sklearn.neighbors import NearestNeighbors
 
 from commonview.errors import InputError
+
+_TREE_DIMENSIONS = 6
+
+
+def _index(z: np.ndarray, count: int) -> NearestNeighbors:
+    # scikit-learn would use a tree up to 15 dimensions, where comparing all pairs is far quicker.
+    algorithm = "kd_tree" if z.shape[1] <= _TREE_DIMENSIONS else "brute"
+    return NearestNeighbors(n_neighbors=count, algorithm=algorithm).fit(z)
 
 
 def neighbour_graph(z: np.ndarray, n_neighbors: int) -> sparse.csr_array:
     """A symmetric graph without loops. As in scikit-learn, a sample counts as its own neighbour."""
-    graph = sparse.csr_array(kneighbors_graph(z, min(n_neighbors, len(z)) - 1))
+    graph = sparse.csr_array(_index(z, min(n_neighbors, len(z)) - 1).kneighbors_graph())
     return (graph + graph.T) / 2
 
 
@@ -50,4 +58,5 @@ def eigenmap(z: np.ndarray, n_neighbors: int, count: int) -> np.ndarray:
 def interpolate(
     known: np.ndarray, values: np.ndarray, z: np.ndarray, n_neighbors: int
 ) -> np.ndarray:
-    return KNeighborsRegressor(min(n_neighbors, len(known))).fit(known, values).predict(z)
+    nearest = _index(known, min(n_neighbors, len(known))).kneighbors(z, return_distance=False)
+    return values[nearest].mean(axis=1)
