@@ -248,7 +248,7 @@ class DeepEstimator(Estimator):
 
 
 def _has_bfloat16() -> bool:
-    found = getattr(torch.cpu, "get_capabilities", dict)()
+    found: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
     return any(found.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
 
 
