@@ -31,7 +31,7 @@ def runs(
     rows = rows[rows["split"] == split]
     if rows.empty:
         raise LookupError(f"{study} has no {metric} of {method} at {where}")
-    return rows.dropna(subset="value").groupby("seed")["value"].mean()
+    return rows.groupby("seed")["value"].mean()
 
 
 def margin(values: pd.Series) -> float:
@@ -40,7 +40,8 @@ def margin(values: pd.Series) -> float:
 
 def interval(values: pd.Series, digits: int = 3, sign: str = "") -> str:
     spread = f" ± {margin(values):.{digits}f}" if values.count() > 2 else ""
-    return f"{values.mean():{sign}.{digits}f}{spread}"
+    lost = f" ({values.isna().sum()} of {len(values)} collapsed)" if values.hasnans else ""
+    return f"{values.mean():{sign}.{digits}f}{spread}{lost}"
 
 
 def verdict(gains: pd.Series, digits: int = 3, claimed: float = 0.0) -> str:
@@ -55,6 +56,6 @@ if __name__ == "__main__":
     environment.filters |= {"interval": interval, "verdict": verdict}
     print(
         environment.from_string((HERE / "template.md").read_text(encoding="utf-8")).render(
-            runs=runs
+            runs=runs, measured=measured
         )
     )

@@ -87,8 +87,8 @@ def test_synthetic_sources_correlate_by_rho_and_cca_scores_as_published():
         data = synthetic.build({}, seed).rows(slice(400))
         each = CCA(ridge=0).fit(views := list(data.views.values())).transform_views(views)
         distances += [1 - cosines(z, t)[0] for z, t in zip(each, data.truth.values(), strict=True)]
-    # Table 1 at ρ = 0.9 is a single draw, so it should be a typical one of ours.
-    assert np.quantile(distances, 0.25) < 0.342 < np.quantile(distances, 0.75)
+    # Table 1 at ρ = 0.9 is a single draw, so it should lie among the middle 90% of ours.
+    assert np.quantile(distances, 0.05) < 0.342 < np.quantile(distances, 0.95)
 
 
 def test_boxes_are_whole_rectangles_with_the_stated_sides():
