@@ -86,6 +86,7 @@ RULES = {
     "activation": one_of("relu", "sigmoid", "tanh"),
     "image_shape": list_of(whole(1), 2) | NONE,
     "filters": list_of(whole(1, 10_000), 1),
+    "shift": whole(0, 10_000),
     "encoders": list_of(MODULE, 2) | NONE,
     "epochs": whole(1),
     "batch_size": whole(2) | NONE,

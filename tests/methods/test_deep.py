@@ -1,14 +1,18 @@
+from itertools import product
+
 import numpy as np
 import pytest
 import torch
 from helpers import planted
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import ndimage
 from sklearn.base import clone
 from torch import nn
 
 from commonview import CCA, DCCA, DCCAE, IDCCAE, MCCA, load, rademacher_bound
 from commonview.errors import CollapseWarning, DivergenceError
 from commonview.methods.deep.checkpoint import Checkpoint
+from commonview.methods.deep.modules import Images
 
 VIEWS, _ = planted(300)
 cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
@@ -120,6 +124,26 @@ def test_an_image_view_gets_convolutions(tmp_path):
     assert load(tmp_path / "model").score(views) > 0.8
 
 
+def test_training_moves_each_image_by_its_own_offset_and_embedding_does_not():
+    torch.manual_seed(0)
+    image = np.arange(1, 41, dtype=np.float32).reshape(2, 4, 5)
+    rows, images = torch.tensor(image).flatten().expand(200, -1), Images(image.shape, 1)
+    moves = {
+        ndimage.shift(image, (0, down, across), order=0).tobytes()
+        for down, across in product((-1, 0, 1), repeat=2)
+    }
+    assert {each.tobytes() for each in images(rows).numpy()} == moves
+    assert (images.eval()(rows).numpy() == image).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"), [({}, "set image_shape"), ({"image_shape": (2, 3)}, "2 × 3")]
+)
+def test_a_shift_that_cannot_apply_is_refused(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        DCCA(shift=2, **options).fit(VIEWS)
+
+
 class InterruptError(Exception):
     pass
 
@@ -140,7 +164,9 @@ def interrupted(model, views, path, epoch=7):
     return seen
 
 
-@pytest.mark.parametrize("options", [{"dropout": 0.2}, {"image_shape": (2, 3), "filters": (4,)}])
+@pytest.mark.parametrize(
+    "options", [{"dropout": 0.2}, {"image_shape": (2, 3), "filters": (4,), "shift": 1}]
+)
 def test_a_resumed_fit_ends_with_the_same_numbers(options, tmp_path):
     model = DCCAE(
         epochs=15, batch_size=50, schedule="one_cycle", input_dropout=0.1, smoothing=2, **options

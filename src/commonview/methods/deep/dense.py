@@ -27,6 +27,7 @@ class DenseEstimator(DeepEstimator):
     ----------
     image_shape : (height, width) or (channels, height, width). Views with that many features get
         a convolutional encoder with these `filters`.
+    shift : in training, move each of those images at random by up to this many pixels.
     encoders : one `torch.nn.Module` per view, giving at least `n_components` outputs. Copies are
         trained, from the weights that they have.
     """
@@ -34,9 +35,14 @@ class DenseEstimator(DeepEstimator):
     _: KW_ONLY
     image_shape: Sequence[int] | None = None
     filters: Sequence[int] = (16, 32, 64)
+    shift: int = 0
     encoders: Sequence[Any] | None = None
 
     def _branches(self, views: dict[int, Tensor], device: torch.device) -> list[Branch]:
+        if self.shift and (self.image_shape is None or self.encoders is not None):
+            raise InputError(
+                "shift is for the built-in convolutions: set image_shape, not encoders."
+            )
         widths = [x.shape[1] for x in views.values()]
         if self.encoders is None and self.image_shape is None:
             rows = len(next(iter(views.values())))
@@ -56,7 +62,7 @@ class DenseEstimator(DeepEstimator):
                 raise InputError("encoders must hold one module per view. Pass them to load() too.")
             module = copy.deepcopy(self.encoders[view])
         elif self.image_shape is not None and math.prod(self.image_shape) == x.shape[1]:
-            module = convolutional(self.image_shape, self.filters, self.n_components)
+            module = convolutional(self.image_shape, self.filters, self.shift, self.n_components)
         elif self.image_shape is None or math.prod(self.image_shape) in [
             len(s.mean) for s in self.scalers_
         ]:

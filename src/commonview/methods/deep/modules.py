@@ -8,14 +8,35 @@ from torch import Tensor, nn
 from commonview.errors import InputError
 
 
-def convolutional(image_shape: Sequence[int], filters: Sequence[int], n_outputs: int) -> nn.Module:
+class Images(nn.Module):
+    """Turns rows into images. In training, each moves at random by up to `shift` pixels."""
+
+    def __init__(self, shape: tuple[int, int, int], shift: int) -> None:
+        super().__init__()
+        if shift >= min(shape[1:]):
+            raise InputError(f"shift is {shift}, but the images are {shape[1]} × {shape[2]}.")
+        self.shape, self.shift = shape, shift
+
+    def forward(self, x: Tensor) -> Tensor:
+        images = x.unflatten(1, self.shape)
+        if not (self.training and self.shift):
+            return images
+        padded = nn.functional.pad(images, [self.shift] * 4)
+        windows = padded.unfold(2, self.shape[1], 1).unfold(3, self.shape[2], 1)
+        down, across = torch.randint(2 * self.shift + 1, (2, len(x)), device=x.device)
+        return windows[torch.arange(len(x), device=x.device), :, down, across]
+
+
+def convolutional(
+    image_shape: Sequence[int], filters: Sequence[int], shift: int, n_outputs: int
+) -> nn.Module:
     """3 × 3 convolutions with batch norm, then a linear layer.
 
     A layer halves the image unless it has as many filters as the one before.
     """
     *first, height, width = image_shape
     channels = first[0] if first else 1
-    layers: list[nn.Module] = [nn.Unflatten(1, (channels, height, width))]
+    layers: list[nn.Module] = [Images((channels, height, width), shift)]
     for count in filters:
         stride = 1 if count == channels else 2
         convolution = nn.Conv2d(channels, count, 3, stride, padding=1, bias=False)
