@@ -6,9 +6,7 @@ import pandas as pd
 from commonview.datasets.store import Stored
 from commonview.evaluation.selection import half_width
 from commonview.registry import METHODS, METRICS
-from commonview.reporting.results import SPLIT_TITLES, Results, describe_point
-
-LEVEL, STABLE = 0.05, 0.9
+from commonview.reporting.results import LEVEL, SPLIT_TITLES, STABLE, Results, describe_point
 
 
 def findings(results: Results) -> list[str]:
@@ -49,7 +47,7 @@ def _components(results: Results) -> list[str]:
         f"The views share at least {count} (p ≤ {real['p_value'].max():.2g}; {how}). "
         f"Held-out correlation: {', '.join(f'{r:.2f}' for r in real['correlation'])}.{more}"
     ]
-    loadings = results.answer("loadings").query("method == @label and stability >= @STABLE")
+    loadings = results.answer("loadings").query(f"method == @label and stability >= {STABLE}")
     for component in real["component"][:3]:
         own = loadings[loadings["component"] == component]
         top = (

@@ -12,6 +12,8 @@ from commonview.registry import METHODS
 from commonview.study import paths
 
 AXIS_TITLES = {"rho": "ρ", "top_k": "K", "boxes": "Boxes", "n_components": "Components"}
+# A component counts as real up to this p-value, and a loading as stable from this share of refits.
+LEVEL, STABLE = 0.05, 0.9
 SPLIT_TITLES = {"train": "training rows", "tune": "tuning rows", "test": "test rows"}
 # Five folds: a fifth of the rows test and three fifths train.
 _FOLD_OVERLAP = 1 / 3

@@ -4,9 +4,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from commonview.reporting.figures.style import look, panels, short
-from commonview.reporting.results import Results
-
-LEVEL = 0.05
+from commonview.reporting.results import LEVEL, Results
 
 
 def draw(results: Results) -> Figure:

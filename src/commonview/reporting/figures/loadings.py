@@ -4,15 +4,16 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from commonview.reporting.figures.style import COLOURS, panels, short
-from commonview.reporting.results import Results
+from commonview.reporting.results import LEVEL, STABLE, Results
 
-MAX_COMPONENTS, MAX_FEATURES, STABLE = 3, 10, 0.9
+MAX_COMPONENTS, MAX_FEATURES = 3, 10
 
 
 def draw(results: Results) -> Figure:
     label = results.leading_method()
     table = results.answer("loadings").query("method == @label and component <= @MAX_COMPONENTS")
-    real = results.answer("significance").query("method == @label and p_value <= 0.05")["component"]
+    test = results.answer("significance").query("method == @label")
+    real = test["component"][test["p_value"] <= LEVEL]
     groups = list(table.groupby(["view", "component"]))
     figure, plots = panels(max(len(groups), 1), max(table["component"].nunique(), 1), (3.6, 2.8))
     for ax, ((view, component), rows) in zip(plots, groups, strict=False):
