@@ -173,6 +173,15 @@ DATASETS = {
         parts=_CORA,
         **_CLUSTERED,
     ),
+    "cora_netmf": Data(
+        "datasets.cora:netmf",
+        (2708, 96),
+        ("window_20", "window_40", "window_80"),
+        n_components=6,
+        seeded=False,
+        source="cora",
+        **_CLUSTERED,
+    ),
     "salinas_a": Data(
         "datasets.hyperspectral:salinas_a",
         (2100, 204),

@@ -157,6 +157,15 @@ def test_node_embeddings_separate_planted_communities(method):
     assert accuracy(labels, k_means(z, 3, 0), "one_to_one") > 0.95
 
 
+def test_netmf_factorises_deepwalks_matrix():
+    links = adjacency([(i, i + 1) for i in range(11)] + [(0, 2), (3, 9)])
+    degrees = links.sum(axis=1)
+    step = links.toarray() / degrees[:, None]
+    mean = sum(np.linalg.matrix_power(step, r) for r in (1, 2, 3)) / 3
+    left, values, _ = np.linalg.svd(np.log(np.maximum(degrees.sum() * mean / degrees, 1)))
+    assert_allclose(abs(graph.netmf(links, 3, 4)), abs(left * values)[:, :4], atol=1e-4)
+
+
 def test_cora_has_its_published_size(request, tmp_path):
     links = cora.citations(files_of("cora", request, tmp_path))
     assert (links.shape[0], links.nnz / 2) == (2708, 5278)

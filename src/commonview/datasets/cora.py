@@ -1,4 +1,4 @@
-"""The Cora citation graph (McCallum et al. 2000; Sen et al. 2008) as five node embeddings."""
+"""The Cora citation graph (McCallum et al. 2000; Sen et al. 2008) as node embeddings."""
 
 from pathlib import Path
 
@@ -58,6 +58,14 @@ def deepwalk(
 
 def line(files: dict[str, Path], seed: int, *, dimensions: int) -> Dataset:
     return Dataset({"nodes": graph.line(citations(files), dimensions, np.random.default_rng(seed))})
+
+
+def netmf(files: dict[str, Path], seed: int) -> Dataset:
+    """The graph at three ranges, each longer than sampled walks can afford."""
+    ids, labels = _papers(files)
+    links = citations(files)
+    views = {f"window_{window}": graph.netmf(links, window, 32) for window in (20, 40, 80)}
+    return Dataset(views, ids, labels=labels)
 
 
 def build(

@@ -1,7 +1,8 @@
-"""Node embeddings of an undirected graph: DeepWalk, node2vec and LINE."""
+"""Node embeddings of an undirected graph: DeepWalk, node2vec, LINE and NetMF."""
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import svds
 from scipy.special import expit
 
 NEGATIVES = 5
@@ -56,6 +57,22 @@ def skip_gram(paths: np.ndarray, dimensions: int, window: int, seed: int) -> np.
         seed=seed,
     )
     return model.wv.vectors[[model.wv.key_to_index[node] for node in range(paths.max() + 1)]]
+
+
+def netmf(graph: sparse.csr_array, window: int, dimensions: int) -> np.ndarray:
+    """The leading factors of the matrix that DeepWalk estimates from walks (Qiu et al. 2018).
+
+    That is log max(1, vol(G) · mean(P, …, P^window) · D⁻¹), for the walk's transitions P. Without
+    sampling, a long window costs little time, but the matrix is nodes × nodes.
+    """
+    degrees = np.maximum(graph.sum(axis=1), 1).astype(np.float32)
+    step = sparse.csr_array(graph / degrees[:, None], dtype=np.float32)
+    reached = np.diag(degrees.sum() / degrees / window)
+    total = np.zeros_like(reached)
+    for _ in range(window):
+        total += (reached := step @ reached)
+    left, values, _ = svds(np.log(np.maximum(total, 1)), dimensions, v0=np.sqrt(degrees))
+    return (left * values)[:, ::-1]
 
 
 def line(
