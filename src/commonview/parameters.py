@@ -92,6 +92,7 @@ RULES = {
     "batch_size": whole(2) | NONE,
     "learning_rate": POSITIVE,
     "schedule": one_of("constant", "one_cycle"),
+    "objective": one_of("canonical", "matched"),
     "covariance_ridge": POSITIVE,
     "reconstruction": WEIGHT,
     "rademacher": WEIGHT,

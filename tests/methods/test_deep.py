@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -23,6 +24,21 @@ def test_networks_without_hidden_layers_find_the_linear_solution(widths, linear)
     views, _ = planted(300, widths)
     model = DCCA(hidden=(), epochs=600, learning_rate=0.02, l2=0, early_stopping=False).fit(views)
     assert_allclose(model.correlations_, linear(ridge=0).fit(views).correlations_, atol=2e-3)
+
+
+def test_matched_units_find_weak_components_in_small_batches():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(5000, 20))
+    rho = np.r_[0.9, 0.3, 0.3, np.zeros(17)]
+    views = [x, rho * x + np.sqrt(1 - rho**2) * rng.normal(size=x.shape)]
+    model = DCCA(8, hidden=(), epochs=10, batch_size=20, learning_rate=0.01, schedule="one_cycle")
+    model.set_params(objective="matched", early_stopping=False).fit(views)
+    assert_allclose(model.correlations_[:3], rho[:3], atol=0.04)
+
+
+def test_matched_units_need_codes_of_one_width():
+    with pytest.raises(ValueError, match="n_components outputs"):
+        IDCCAE(objective="matched").fit(VIEWS)
 
 
 @pytest.mark.parametrize("kind", [DCCA, DCCAE, IDCCAE])
@@ -82,7 +98,7 @@ def test_a_collapse_says_so():
     assert "ridge" in model.collapsed_
 
 
-@pytest.mark.parametrize("kind", [DCCA, DCCAE, IDCCAE])
+@pytest.mark.parametrize("kind", [DCCA, DCCAE, IDCCAE, partial(DCCA, objective="matched")])
 @pytest.mark.parametrize("rate", [1e4, 1e30])
 def test_a_divergence_says_so(kind, rate):
     with pytest.raises(DivergenceError, match="learning_rate"):

@@ -1,6 +1,7 @@
 """The hand-written gradients, against autograd on the papers' formulas."""
 
 import math
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from numpy.testing import assert_allclose
 
 from commonview import DCCA, DCCAE, IDCCAE, rademacher_bound
 from commonview.methods.deep.network import Network
-from commonview.methods.deep.objective import Correlation, DeviceCorrelation
+from commonview.methods.deep.objective import Correlation, DeviceCorrelation, MatchedCorrelation
 from commonview.methods.deep.optimiser import Adam
 from commonview.methods.deep.stack import _product, drop
 
@@ -35,13 +36,18 @@ def test_the_bound_survives_one_feature_and_huge_products():
     assert 1e60 < rademacher_bound([torch.full((2, 2), 1e6)] * 10, torch.ones(2, 2), 1) < math.inf
 
 
-def reference_correlation(codes, k, ridge):
-    """Whiten each view; singular values for two views, MAXVAR's eigenvalues for more."""
+def whitened(codes, ridge):
     white = []
     for z in codes:
         z = z - z.mean(0)
         root = torch.linalg.cholesky(z.T @ z / (len(z) - 1) + ridge * torch.eye(z.shape[1]))
         white.append(z @ root.inverse().T / math.sqrt(len(z) - 1))
+    return white
+
+
+def reference_correlation(codes, k, ridge):
+    """Singular values for two views, MAXVAR's eigenvalues for more."""
+    white = whitened(codes, ridge)
     if len(white) == 2:
         return torch.linalg.svdvals(white[0].T @ white[1])[:k].mean()
     stacked = torch.cat(white, 1)
@@ -58,6 +64,17 @@ def test_the_objective_passes_a_gradient_check(widths):
     step = 1e-6 * torch.randn(codes.shape, generator=torch.Generator().manual_seed(0)).double()
     change = (objective(codes + step)[0] - objective(codes - step)[0]) / 2
     assert -float((gradient * step).sum()) == pytest.approx(change, rel=1e-5)
+
+
+@pytest.mark.parametrize("widths", [[1, 1], [4, 4], [3, 3, 3]])
+def test_the_matched_objective_and_its_gradient_match_autograd(widths):
+    codes = torch.from_numpy(np.hstack(planted(70, widths)[0]).T.copy())
+    value, gradient = MatchedCorrelation(widths, widths[0], 1e-3)(codes)
+    pairs = combinations(whitened(codes.requires_grad_().T.split(widths, 1), 1e-3), 2)
+    expected = torch.stack([(a * b).sum(0) for a, b in pairs]).mean()
+    expected.backward()
+    assert value == pytest.approx(expected.item())
+    assert_allclose(gradient, -codes.grad, atol=1e-10)
 
 
 def test_the_graph_safe_objective_agrees():
@@ -82,6 +99,9 @@ def test_degenerate_codes_give_finite_gradients_and_true_correlations(seed, n, k
     codes[: {"dead": 2, "all dead": 6}.get(kind, 0)] = 0
     value, gradient = Correlation([3, 3], 3, 1e-4)(codes)
     assert -1e-9 <= value <= 1
+    assert gradient.isfinite().all()
+    matched, gradient = MatchedCorrelation([3, 3], 3, 1e-4)(codes)
+    assert abs(matched) <= value + 1e-3
     assert gradient.isfinite().all()
 
 

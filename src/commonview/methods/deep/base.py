@@ -39,6 +39,8 @@ class DeepEstimator(Estimator):
     hidden, activation : the hidden layers' widths, and "relu", "sigmoid" or "tanh".
     epochs, batch_size : `batch_size=None` is full batch.
     learning_rate, schedule : Adam's; "constant", or "one_cycle" to warm up and then anneal.
+    objective : "canonical", the papers', or "matched", which pairs the views' whitened outputs
+        one to one. With small batches, "matched" finds weak components that "canonical" loses.
     covariance_ridge : added to the codes' covariances in the loss.
     rademacher : the weight of the Core penalty, eq. 10. A good value depends on the network.
     log_rademacher : the weight of its logarithm per layer, whose good values carry over.
@@ -75,6 +77,7 @@ class DeepEstimator(Estimator):
     batch_size: int | None = 1000
     learning_rate: float = 1e-3
     schedule: str = "constant"
+    objective: str = "canonical"
     covariance_ridge: float = 1e-4
     rademacher: float = 0.0
     log_rademacher: float = 0.0

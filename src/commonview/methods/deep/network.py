@@ -5,8 +5,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from commonview.errors import InputError
 from commonview.methods.deep.branches import Branch
-from commonview.methods.deep.objective import Correlation, DeviceCorrelation
+from commonview.methods.deep.objective import Correlation, DeviceCorrelation, MatchedCorrelation
 from commonview.methods.deep.penalty import Penalty, log_constant
 from commonview.methods.deep.stack import drop
 
@@ -20,12 +21,7 @@ class Network:
         self.branches, self.settings, self.device = branches, settings, device
         self.units = [units for branch in branches for units in branch.units]
         self._flatten()
-        k, ridge = settings.n_components, settings.covariance_ridge
-        self.correlation = (
-            DeviceCorrelation(k, ridge, device)
-            if settings.cuda_graph
-            else Correlation(self.units, k, ridge)
-        )
+        self.correlation = self._objective()
         depths = [len(branch.encoder.weights) for branch in branches for _ in branch.features]
         self.penalty = Penalty(
             self.flat,
@@ -37,6 +33,19 @@ class Network:
             settings.log_rademacher,
         )
         self.penalised = settings.rademacher > 0 or settings.log_rademacher > 0
+
+    def _objective(self) -> Correlation:
+        s = self.settings
+        k, ridge = s.n_components, s.covariance_ridge
+        if s.objective == "matched":
+            if s.cuda_graph or set(self.units) != {k}:
+                raise InputError(
+                    "The matched objective needs n_components outputs per view, and no cuda_graph."
+                )
+            return MatchedCorrelation(self.units, k, ridge)
+        if s.cuda_graph:
+            return DeviceCorrelation(k, ridge, self.device)
+        return Correlation(self.units, k, ridge)
 
     def _flatten(self) -> None:
         """Move the parameters into `flat`, weights first, so that one operation updates all."""

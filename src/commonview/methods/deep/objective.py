@@ -20,6 +20,7 @@ from commonview.methods.singular import leading_singular
 # Past this size, computing only the leading eigenvectors is faster.
 _SMALL = 40
 _SIGN_ITERATIONS = 40
+_NOT_FINITE = "the encoders' outputs are no longer finite"
 
 
 class Correlation:
@@ -38,22 +39,28 @@ class Correlation:
         self, covariance: np.ndarray, ridge: np.ndarray | float
     ) -> tuple[np.ndarray, np.ndarray]:
         """The k largest μ, in rising order, and their w."""
-        side = len(covariance)
-        a, d = covariance * self.between, covariance * self.within
-        diagonal = d.reshape(-1)[:: side + 1]
-        diagonal *= 1 + 1e-12  # keeps D definite when the codes dwarf the ridge
-        diagonal += ridge
+        a, d = self._split(covariance, ridge)
         try:
-            if not np.isfinite(covariance.trace()):
-                raise linalg.LinAlgError
-            if side > _SMALL:
+            if len(a) > _SMALL:
                 return self._leading(a, d)
             values, vectors, failed = linalg.lapack.dsygv(a, d)
             if failed:
                 raise linalg.LinAlgError
         except linalg.LinAlgError:
-            raise DivergenceError("the encoders' outputs are no longer finite") from None
+            raise DivergenceError(_NOT_FINITE) from None
         return values[-self.k :], vectors[:, -self.k :]
+
+    def _split(
+        self, covariance: np.ndarray, ridge: np.ndarray | float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A and D."""
+        if not np.isfinite(covariance.trace()):
+            raise DivergenceError(_NOT_FINITE)
+        d = covariance * self.within
+        diagonal = d.reshape(-1)[:: len(d) + 1]
+        diagonal *= 1 + 1e-12  # keeps D definite when the codes dwarf the ridge
+        diagonal += ridge
+        return covariance * self.between, d
 
     def _leading(self, a: np.ndarray, d: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if len(self.widths) > 2:
@@ -79,11 +86,38 @@ class Correlation:
     def _of_covariance(self, scatter: Any, dof: int) -> tuple[Any, Any]:
         # The matrix is small, so even from a GPU, LAPACK on the host solves it soonest.
         remote = isinstance(scatter, Tensor)
-        values, w = self.solve((scatter.cpu().numpy() if remote else scatter) / dof, self.ridge)
-        slope = np.where(self.within, (w * values) @ w.T, -w @ w.T) * (2 * self.scale / dof)
-        return values.sum() * self.scale, torch.from_numpy(slope).to(
-            scatter.device
-        ) if remote else slope
+        total, slope = self._total((scatter.cpu().numpy() if remote else scatter) / dof)
+        slope *= 2 * self.scale / dof
+        return total * self.scale, torch.from_numpy(slope).to(scatter.device) if remote else slope
+
+    def _total(self, covariance: np.ndarray) -> tuple[float, np.ndarray]:
+        """The sum of the μ, and the gradient of its negative with respect to the covariance."""
+        values, w = self.solve(covariance, self.ridge)
+        return values.sum(), np.where(self.within, (w * values) @ w.T, -w @ w.T)
+
+
+class MatchedCorrelation(Correlation):
+    """Whitens each code of k units by Cholesky, then correlates unit j with unit j.
+
+    A batch's canonical directions follow its chance correlations, so a component that is still
+    weaker than those gets no steady gradient and may never be learned. Fixed pairs have no such
+    floor. For two views the maximum is the same, since the last layers can turn the codes.
+    """
+
+    def __init__(self, widths: list[int], n_components: int, ridge: float) -> None:
+        super().__init__(widths, n_components, ridge)
+        self.same_unit = np.tile(np.eye(n_components), (len(widths), len(widths)))
+
+    def _total(self, covariance: np.ndarray) -> tuple[float, np.ndarray]:
+        a, d = self._split(covariance, self.ridge)
+        factor, failed = linalg.lapack.dpotrf(d, lower=1)
+        if failed:
+            raise DivergenceError(_NOT_FINITE)
+        whitener = linalg.lapack.dtrtri(factor, lower=1)[0]
+        # Block n is the sum of view n's whitened covariances with the other views.
+        sums = (whitener @ a @ whitener.T @ self.same_unit) * self.within
+        slope = np.triu(sums) + np.triu(sums, 1).T - self.same_unit * self.between
+        return sums.trace() / len(self.widths), whitener.T @ slope @ whitener / len(self.widths)
 
 
 class DeviceCorrelation(Correlation):
