@@ -10,8 +10,10 @@ studies:
       convolutional:
         method: dcca
         image_shape: [28, 28]
-        filters: [32, 32, 64, 64]
-        n_components: 15
+        filters: [32, 32, 64, 64, 128]
+        shift: 2
+        objective: matched
+        n_components: 10
         scaling: center
         epochs: 8
         batch_size: 250
@@ -21,5 +23,5 @@ studies:
         score_every: 8
         unit_length: true
         precision: bfloat16
-    seeds: 1
+    seeds: 5
     figures: [scores, embeddings]

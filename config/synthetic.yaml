@@ -42,6 +42,7 @@ studies:
     methods:
       dccae: *dccae
       core_dccae: *core_dccae
+      core_default: {<<: *dccae, method: core_dccae}
       dccae_l2: {<<: *dccae, method: dccae, l2: 0.01}
       dccae_dropout: {<<: *dccae, method: dccae, dropout: 0.2}
       dccae_stopped: {<<: *dccae, method: dccae, early_stopping: true, score_every: 10, smoothing: 1}

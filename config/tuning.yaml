@@ -33,23 +33,23 @@ studies:
     metrics:
       spectral_accuracy: {matching: majority, splits: [tune]}
     methods:
-      core:
+      l2:
         <<: &network
           method: dccae
           n_components: 15
           scaling: center
           hidden: [256, 256]
-          epochs: 12
-          batch_size: 500
+          epochs: 20
+          batch_size: 1000
           learning_rate: 3.0e-3
           schedule: one_cycle
           precision: bfloat16
           stop_on: spectral_accuracy
-          score_every: 3
+          score_every: 2
           smoothing: 2
-        top_k: 20
-        grid: {log_rademacher: [0.03, 0.3, 3]}
-      l2: {<<: *network, grid: {l2: [1.0e-5, 1.0e-4, 1.0e-3]}}
-      dropout: {<<: *network, grid: {input_dropout: [0.1, 0.2, 0.4]}}
-    seeds: [100]
+        grid: {l2: [1.0e-5, 1.0e-4, 1.0e-3]}
+      # These two start from the best L2 weight.
+      core: {<<: *network, l2: 1.0e-5, top_k: 20, grid: {log_rademacher: [0.03, 0.3, 3]}}
+      dropout: {<<: *network, l2: 1.0e-5, grid: {input_dropout: [0.1, 0.2, 0.4]}}
+    seeds: [100, 101]
     figures: []
