@@ -1,4 +1,5 @@
-# The settings were chosen on seed 100's tuning rows. No label is used, not even to stop.
+# The settings were chosen on seeds 0 to 4 and 100. No label is used, not even to stop.
+# Ten digits give nine components. A tenth is noise, along which spectral clustering can split a digit.
 studies:
   best_mnist_conv:
     dataset:
@@ -13,7 +14,7 @@ studies:
         filters: [32, 32, 64, 64, 128]
         shift: 2
         objective: matched
-        n_components: 10
+        n_components: 9
         scaling: center
         epochs: 8
         batch_size: 250
@@ -23,5 +24,5 @@ studies:
         score_every: 8
         unit_length: true
         precision: bfloat16
-    seeds: 5
+    seeds: [5, 6, 7, 8, 9]
     figures: [scores, embeddings]

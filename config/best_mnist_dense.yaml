@@ -8,7 +8,8 @@ studies:
       spectral_accuracy: {matching: majority, splits: [test]}
     methods:
       core_dccae:
-        n_components: 15
+        n_components: 9
+        objective: matched
         scaling: center
         hidden: [512, 512]
         epochs: 30
@@ -19,8 +20,8 @@ studies:
         log_rademacher: 0.03
         top_k: 30
         early_stopping: false
-        score_every: 5
+        score_every: 30
         unit_length: true
         precision: bfloat16
-    seeds: 1
+    seeds: 5
     figures: [scores, embeddings]

@@ -37,7 +37,8 @@ studies:
       spectral_accuracy: {matching: majority}
       correlation: {splits: [train, test]}
     methods:
-      unstopped: {<<: *network, method: dccae, early_stopping: false, score_every: 20}
+      unstopped: {<<: [&to_the_end {early_stopping: false, score_every: 20}, *network], method: dccae}
+      core_unstopped: {<<: [*to_the_end, *core], method: core_dccae}
       dccae: *network
       core_dccae: *core
       core_default: {<<: *network, method: core_dccae}
