@@ -17,10 +17,6 @@ def measured(study: str) -> pd.DataFrame:
     return pd.read_parquet(HERE / f"measured/{study}.parquet")
 
 
-def has(study: str) -> bool:
-    return (HERE / f"measured/{study}.parquet").exists()
-
-
 def runs(
     study: str, method: str, metric: str, split: str = "train", by: str | None = None, **where: Any
 ) -> pd.Series:
@@ -60,6 +56,6 @@ if __name__ == "__main__":
     environment.filters |= {"interval": interval, "verdict": verdict}
     print(
         environment.from_string((HERE / "template.md").read_text(encoding="utf-8")).render(
-            runs=runs, measured=measured, has=has
+            runs=runs, measured=measured
         )
     )
