@@ -82,6 +82,15 @@ def test_other_formats_give_the_clean_result():
     assert_clean(read({"file": "turned.csv", "features_in_rows": True}, id="sample"))
 
 
+def test_cells_merged_down_a_column_give_each_row_their_value():
+    runs = {"litter": np.repeat(list("abcde"), 4), "dose": np.repeat(np.arange(10) / 4, 2)}
+    table = A.assign(**runs).reset_index().set_index([*runs, "sample"])
+    table.to_excel("a.xlsx", startrow=2, startcol=1, merge_cells=True)
+    data = read("a.xlsx", id="sample", groups={"file": "a.xlsx", "column": "litter"})
+    assert_array_equal(data.groups, runs["litter"])
+    assert_array_equal(data.views["a"], np.c_[runs["dose"], A])
+
+
 @given(
     st.sampled_from(",;\t|"),
     st.booleans(),

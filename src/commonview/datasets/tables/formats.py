@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from commonview.datasets.tables.delimited import open_delimited
 from commonview.datasets.tables.layout import HEAD_ROWS, find_decimal, find_header
@@ -78,6 +78,18 @@ def _spell(cell: Any) -> str:
     return str(int(cell) if whole else cell)
 
 
+def _sheet_rows(sheet: CalamineSheet) -> list[list[str]]:
+    """Cells as text. A cell merged down a column, which is stored once, goes to each row."""
+    rows = [[_spell(cell) for cell in row] for row in sheet.to_python()]
+    top, left = sheet.start or (0, 0)
+    for (first, column), (last, last_column) in sheet.merged_cell_ranges:
+        if column == last_column and first >= top and 0 <= (j := column - left) < len(rows[0]):
+            for row in rows[first - top + 1 : last - top + 1]:
+                if any(row):
+                    row[j] = rows[first - top][j]
+    return rows
+
+
 def _open_workbook(source: Source, expected: str | None) -> Grid:
     with zipfile.ZipFile(source.file) as archive:
         refuse_if_too_large(source.file, 3 * sum(part.file_size for part in archive.infolist()))
@@ -87,7 +99,8 @@ def _open_workbook(source: Source, expected: str | None) -> Grid:
             f"{source.file} has no sheet '{source.sheet}'. "
             f"{nearest(source.sheet, book.sheet_names)}"
         )
-    sheets = {n: book.get_sheet_by_name(n) for n in book.sheet_names if source.sheet in (None, n)}
+    names = book.sheet_names if source.sheet is None else [source.sheet]
+    sheets = {name: book.get_sheet_by_name(name, load_merged_cells=True) for name in names}
     sheets = {name: sheet for name, sheet in sheets.items() if sheet.height}
     if len(sheets) != 1:
         raise InputError(
@@ -95,7 +108,7 @@ def _open_workbook(source: Source, expected: str | None) -> Grid:
             "`sheet`."
         )
     (sheet,) = sheets.values()
-    rows = [[_spell(cell) for cell in row] for row in sheet.to_python()]
+    rows = _sheet_rows(sheet)
     skipped, header, named = find_header(rows[:HEAD_ROWS], source, expected)
 
     def blocks(columns: list[int]) -> Blocks:
