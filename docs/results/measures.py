@@ -12,17 +12,18 @@ from commonview.datasets import cora
 from commonview.datasets.store import Dataset, Stored
 from commonview.evaluation.clustering import accuracy, k_means
 from commonview.evaluation.subspace import cosines
+from commonview.study import paths
 
 Measures = dict[str, float]
 
 
 def measures(study: str, results: Path, run: pd.Series, runs: pd.DataFrame) -> Measures:
     fit = results / "fits" / run["fit"]
-    provenance = json.loads((fit / "provenance.json").read_text())
+    provenance = json.loads((fit / paths.PROVENANCE).read_text())
     data = results.parent / provenance["data"]
     found = {"fit_seconds": provenance["fit_seconds"]}
     if study == "figure_1":
-        found |= late_growth(pd.read_parquet(fit / "history.parquet"))
+        found |= late_growth(pd.read_parquet(fit / paths.HISTORY))
     if study.endswith("competitors") and run["method"] in ("dccae", "core_dccae"):
         found |= weight_spread(fit, Stored(data).read("train"))
     if study == "best_cora":
@@ -38,7 +39,7 @@ def measures(study: str, results: Path, run: pd.Series, runs: pd.DataFrame) -> M
 
 
 def shared(fit: Path) -> np.ndarray:
-    return Stored(fit / "embeddings.parquet").read(views=["shared"]).views["shared"]
+    return Stored(fit / paths.EMBEDDINGS).read(views=["shared"]).views["shared"]
 
 
 def late_growth(history: pd.DataFrame) -> Measures:
@@ -53,7 +54,7 @@ def late_growth(history: pd.DataFrame) -> Measures:
 
 def weight_spread(fit: Path, train: Dataset) -> Measures:
     """The first encoder's bound at K = 1, and its share of weights near their layer's largest."""
-    model = load(fit / "model.safetensors")
+    model = load(fit / paths.MODEL)
     layers = [w for name, w in model.encoder_weights_[0].items() if name.endswith("weight")]
     x = model.scalers_[0].apply(train.views["x"], np.float32, False)
     near = np.concatenate([abs(w).ravel() >= 0.9 * abs(w).max() for w in layers])

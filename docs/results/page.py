@@ -18,14 +18,19 @@ def measured(study: str) -> pd.DataFrame:
 
 
 def runs(
-    study: str, method: str, metric: str, split: str = "train", by: str | None = None, **where: Any
+    study: str,
+    method: str,
+    metric: str,
+    split: str = "train",
+    by: str | None = None,
+    tuned: str | None = None,
+    **where: Any,
 ) -> pd.Series:
-    """One value per seed, averaged over whatever `where` leaves open. `by` decides the grid."""
+    """One value per seed, averaged over whatever `where` leaves open. `by` chooses `tuned`."""
     rows = measured(study).query("method == @method and metric == @metric")
     for column, value in where.items():
         rows = rows[rows[column] == value]
     if by:
-        tuned = "ridge" if by == "tune" else "aux_components"
         axes = [axis for axis in ("n_components", tuned) if axis in rows]
         rows = select(rows, axes, {"metric": metric, "parameters": [tuned], "by": [by]}, split)
     rows = rows[rows["split"] == split]
@@ -39,9 +44,8 @@ def margin(values: pd.Series) -> float:
 
 
 def interval(values: pd.Series, digits: int = 3, sign: str = "") -> str:
-    spread = f" ± {margin(values):.{digits}f}" if values.count() > 2 else ""
     lost = f" ({values.isna().sum()} of {len(values)} collapsed)" if values.hasnans else ""
-    return f"{values.mean():{sign}.{digits}f}{spread}{lost}"
+    return f"{values.mean():{sign}.{digits}f} ± {margin(values):.{digits}f}{lost}"
 
 
 def verdict(gains: pd.Series, digits: int = 3, claimed: float = 0.0) -> str:
