@@ -1,17 +1,18 @@
 # Run this with `commonview run`, then open results/report.html.
-# It works as it is, on the example files in data/. Point it at your own.
+# It works as it is, on the example files in data/. Point it at your own, and see with
+# `commonview check` how they are read.
 studies:
   my_study:
     dataset:
       name: tables
       # Two or more tables of the same samples: CSV or TSV (gzipped or not), xlsx, Parquet,
-      # npy, npz or mat. Paths are relative to this folder.
+      # npy, npz, mat, h5ad or h5mu. Paths are relative to this folder.
       views:
         genes: data/genes.csv
         lipids: data/lipids.csv
         # A file can carry options:
         # proteins: {file: data/proteins.xlsx, sheet: Sheet1, features_in_rows: true, drop: [notes]}
-      # The column by which rows are matched. Without it, an evident id column is used.
+      # The column by which rows are matched. Without it, the values must show which it is.
       id: sample
       # Optional classes. They colour the plots and score the embeddings, and train none.
       labels: {file: data/samples.csv, column: diet}

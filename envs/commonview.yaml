@@ -6,11 +6,14 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - anndata==0.12.6
       - filelock==4.7.0
       - gensim==4.4.0
       - jinja2==3.1.6
       - matplotlib==3.11.2
+      - mudata==0.3.10
       - numpy==2.4.6
+      - openpyxl==3.1.5
       - pandas==3.1.2
       - pooch==1.9.0
       - psutil==7.2.2

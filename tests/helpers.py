@@ -14,6 +14,8 @@ import pandas as pd
 import yaml
 from scipy.io import savemat
 
+from commonview import read_views
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -111,3 +113,26 @@ class Project:
 
     def files(self, pattern):
         return sorted((self.folder / "results").rglob(pattern))
+
+
+def noise_table(prefix, n=30, width=3, seed=0, counts=False):
+    """Independent features of the samples S000, S001 and so on."""
+    rng = np.random.default_rng([seed, ord(prefix)])
+    x = rng.normal(10, 2, (n, width)).round(2)
+    if counts:
+        x = rng.poisson(rng.lognormal(5, 2, width) * rng.lognormal(0, 0.3, (n, 1)))
+    ids = pd.Index([f"S{i:03}" for i in range(n)], name="sample")
+    return pd.DataFrame(x, ids, [f"{prefix}{j}" for j in range(width)])
+
+
+def read_pair(a=None, b=None, **options):
+    """`read_views` of a.csv and b.csv, with these options for each."""
+    views = {"a": {"file": "a.csv"} | (a or {}), "b": {"file": "b.csv"} | (b or {})}
+    return read_views(views, **options)
+
+
+def assert_views(data, *expected):
+    for found, table in zip(data.views.values(), expected, strict=True):
+        assert list(found.index) == list(map(str, table.index)), data.remarks
+        assert list(found) == list(map(str, table)), data.remarks
+        np.testing.assert_allclose(found, table.astype(float), rtol=1e-12)

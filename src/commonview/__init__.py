@@ -12,6 +12,8 @@ __version__ = "0.1.0"
 
 _PUBLIC = {
     **{method.target.partition(":")[2]: method.target for method in METHODS.values()},
+    "InputError": "errors:InputError",
+    "read_views": "datasets.tables.read:read_views",
     "load": "methods.storage:load",
     "join_views": "methods.views:join_views",
     "rademacher_bound": "methods.deep.penalty:rademacher_bound",

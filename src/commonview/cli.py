@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 from pathlib import Path
+from typing import Any
 
 from commonview import __version__
 from commonview.errors import InputError
@@ -37,6 +38,21 @@ def init(folder: Path) -> None:
     print(f"Wrote {folder / CONFIG} and example data. In that folder, run: commonview run")
 
 
+def check(configfile: Path | None, directory: Path) -> None:
+    config = configfile.absolute() if configfile else _config_in(directory)
+    os.chdir(directory)
+    resolve("check:check_config")(config, workflow_root())
+
+
+def _config_in(directory: Path | str) -> Path:
+    config = Path(directory, CONFIG).absolute()
+    if not config.is_file():
+        raise InputError(
+            f"There is no {config}. Write one with `commonview init`, or pass --configfile."
+        )
+    return config
+
+
 def run(options: list[str]) -> None:
     """Become Snakemake. Add the workflow and, unless given, the folder's config and all cores."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
@@ -49,12 +65,7 @@ def run(options: list[str]) -> None:
     given, _ = parser.parse_known_args(options)
     added = [] if given.cores else ["--cores", "all"]
     if not (given.configfile or given.help):
-        config = Path(given.directory, CONFIG).absolute()
-        if not config.is_file():
-            raise InputError(
-                f"There is no {config}. Write one with `commonview init`, or pass --configfile."
-            )
-        added += ["--configfile", str(config)]
+        added += ["--configfile", str(_config_in(given.directory))]
     # --snakefile takes one value, so it ends --configfile's list before any target.
     command = [
         sys.executable,
@@ -76,11 +87,19 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("init", help="write a commented config and example data").add_argument(
         "folder", nargs="?", default=Path(), type=Path
     )
+    check = commands.add_parser("check", help="show what would be read and run, without fitting")
+    check.add_argument("--configfile", type=Path, help=f"{CONFIG} by default")
+    check.add_argument(
+        "--directory", "-d", type=Path, default=Path(), help="the folder that paths are relative to"
+    )
     commands.add_parser("run", help=f"run {CONFIG}; all options go to Snakemake")
     embed = commands.add_parser("embed", help="apply a saved model to new files")
     embed.add_argument("model", help="a .safetensors file, as in results/models/")
     embed.add_argument(
-        "views", nargs="+", metavar="VIEW=FILE", help="views that you leave out count as missing"
+        "views",
+        nargs="+",
+        metavar="VIEW=FILE",
+        help="a file, or '{file: ..., option: ...}' as in a config; views left out are missing",
     )
     embed.add_argument("--output", "-o", required=True, help="a .csv or .parquet file")
     embed.add_argument("--id", help="the id column; by default the one used in training")
@@ -109,9 +128,7 @@ def main() -> None:
         if sys.argv[1:2] == ["run"]:
             run(sys.argv[2:])
         arguments = vars(_parser().parse_args())
-        if arguments.pop("command") == "init":
-            init(**arguments)
-        else:
-            resolve("embed:embed_files")(**arguments)
+        command: Any = {"init": init, "check": check}.get(arguments.pop("command"))
+        (command or resolve("embed:embed_files"))(**arguments)
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")

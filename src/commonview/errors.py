@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A config, file or argument that cannot be used."""
 
 
+class TooLargeError(InputError):
+    """A file that would not fit in this machine's memory."""
+
+
 class DivergenceError(RuntimeError):
     """Training blew up, so there is no model."""
 

@@ -124,9 +124,10 @@ RULES = {
     "walk_length": whole(2, 10_000),
     "window": whole(1),
     "views": MAPPING | TEXT,
-    "id": TEXT | NONE,
+    "id": TEXT | NONE | Rule("false", lambda value: value is False),
     "labels": MAPPING | NONE,
     "groups": MAPPING | NONE,
+    "outcome": MAPPING | NONE,
     # Metrics
     "matching": one_of("one_to_one", "majority"),
     "n_neighbors": whole(2),

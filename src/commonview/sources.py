@@ -16,6 +16,7 @@ _INERT = {
     "commonview.registry",
     "commonview.parameters",
     "commonview.errors",
+    "commonview.limits",
     "commonview.sources",
 }
 

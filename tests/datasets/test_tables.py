@@ -32,7 +32,13 @@ def read(a="a.csv", b="b.csv", text=None, **options):
     if text is not None:
         with open(a if isinstance(a, str) else a["file"], "wb") as file:  # noqa: PTH123
             file.write(text if isinstance(text, bytes) else text.encode())
-    settings = {"views": {"a": a, "b": b}, "id": None, "labels": None, "groups": None} | options
+    settings = {
+        "views": {"a": a, "b": b},
+        "id": None,
+        "labels": None,
+        "groups": None,
+        "outcome": None,
+    } | options
     store.write("aligned", align({}, 0, **settings))
     return store.Stored("aligned").read()
 
@@ -59,10 +65,21 @@ SPELLINGS = {
     "row numbers": A.reset_index().to_csv(),
     "named row numbers": A.assign(n=range(1, N + 1)).to_csv(),
     "totals": CLEAN + "Total,1,2,3\nAverage,4,5,6\n",
+    "aligned by spaces": A.reset_index().to_string(index=False),
+    "long preamble": "#a, b; c\n" * 3000 + CLEAN,
+    "preamble as wide as the table": "#Sample,P,Q,R\n#1,1,1,1\n" + CLEAN,
+    "GEO": '!Series_title\t"x"\n\n!Sample_title\ta\tb\tc\n' + A.to_csv(sep="\t") + "!end\n",
+    "settings above": "".join(f"setting {i},{i}\n" for i in range(200)) + CLEAN,
+    "commented header": "# made by a tool\n#" + A.to_csv(sep="\t"),
+    "id last": A.reset_index().iloc[:, [1, 2, 3, 0]].to_csv(index=False),
+    "long": A.stack().rename_axis(["sample", "what"]).sample(frac=1, random_state=0).to_csv(),
     "capitals": CLEAN.replace("sample", "SAMPLE"),
     "spaces": CLEAN.replace(",", ", "),
     "trailing commas": CLEAN.replace("\n", ",\n"),
-    **{word: A.to_csv(na_rep=word) for word in ["NA", "n/a", "NaN", "NULL", "#N/A", ".", "-", "?"]},
+    **{
+        word: A.to_csv(na_rep=word)
+        for word in ["NA", "n/a", "NaN", "NULL", "#N/A", ".", "-", "?", "[Not Available]"]
+    },
 }
 
 
@@ -121,7 +138,7 @@ def test_arrays_and_headerless_files_are_matched_by_position():
 def test_samples_missing_from_a_view_are_counted_and_named():
     data = read(text=A.drop(["007", "011"]).to_csv())
     assert_array_equal(data.views["b"], B.drop(["007", "011"]))
-    assert "2 samples are missing from a and were left out: 007, 011." in data.notes["remarks"]
+    assert "Samples that lack a view (2 of 20) were left out: 007, 011." in data.notes["remarks"]
 
 
 def test_labels_kept_in_a_view_are_not_its_features():
@@ -142,11 +159,14 @@ def test_labels_kept_in_a_view_are_not_its_features():
         (CLEAN.replace(str(A.iloc[2, 1]), "inf"), "row 4, column 'q'"),
         (CLEAN.replace("\n003", "\n002"), "a.csv has duplicate ids.*002"),
         (CLEAN.replace("\n003", "\n"), "row 5: the id is empty"),
-        (CLEAN.replace("p,q", "p,p"), "duplicate columns: p"),
+        (A[:10].to_csv(), "Only 10 samples are in every view"),
+        (CLEAN.replace("\n00", "\n"), "'0' and b.csv has '000'|'000' and a.csv has '0'"),
+        ("sample;p\n" + "".join(f"{i};{['2.814', '950'][int(i) % 2]}\n" for i in IDS), "`decimal"),
+        (CLEAN.replace("p,q,r\n", "p,q,r\nunit,mg,mg,g\n"), "row 2, column 'p': 'mg'"),
         (CLEAN + "020,1\n", "row 22: 2 fields"),
         (A.T.to_csv(), "features_in_rows"),
-        (A[1:].to_csv(index=False), "a.csv has 19, b.csv has 20"),
-        (CLEAN.replace("\n0", "\nx0"), "Only 0 samples are in every view"),
+        (A.to_csv(index=False), "b.csv: 'sample' could be ids.*a.csv.*`id: false`"),
+        (CLEAN.replace("\n0", "\ny0"), "a.csv shares no sample"),
         ("sample\tp\n" + "".join(f"{i}\t1,{i}\n" for i in IDS), "decimals or thousands"),
         (CLEAN.replace("p", "µ").encode("cp1252"), "a.csv is not UTF-8"),
         ("", "a.csv has no rows"),
@@ -175,7 +195,7 @@ def test_input_that_cannot_fit_is_refused_before_it_is_read():
 
 
 def test_large_tables_use_float32_unless_it_would_lose_a_column(monkeypatch):
-    monkeypatch.setattr("commonview.datasets.tables.table.MAX_FLOAT64_CELLS", 1)
+    monkeypatch.setattr("commonview.datasets.tables.cells.MAX_FLOAT64_CELLS", 1)
     data = read(text=(A + 1e7).to_csv())
     assert (data.views["a"].dtype, data.views["b"].dtype) == (np.float64, np.float32)
     assert_allclose(data.views["a"] - 1e7, A, atol=1e-6)

@@ -103,7 +103,7 @@ def test_bad_input_is_refused_with_its_cause(model):
         ([x], "two views"),
         ([x, np.where(y > 3, np.inf, y)], "View 1: column . holds an infinite"),
         ([x, np.ones_like(y)], "View 1: every column is constant"),
-        ([frames([x])[0], frames([y])[0].rename(index={"s3": "other"})], "s3, other"),
+        ([frames([x])[0], frames([y])[0].rename(index={"s3": "other"})], "other, s3"),
         ([x, frames([y])[0].assign(note="text")], "not numbers: note"),
     ]:
         with pytest.raises(ValueError, match=cause):
@@ -132,6 +132,49 @@ def test_a_leftover_row_number_is_no_feature(name):
     rng = np.random.default_rng(0)
     x, y = (pd.DataFrame(rng.normal(size=(200, 3))).assign(**{name: np.arange(200)}) for _ in "xy")
     assert CCA(1).fit([x, y]).correlations_[0] < 0.3
+
+
+def test_a_row_of_nan_is_a_sample_that_lacks_the_view(model):
+    x, y = VIEWS[0].copy(), VIEWS[1].copy()
+    y[:50], x[49] = np.nan, np.nan
+    complete = clone(model).fit([x[50:], y[50:]])
+    embedded = model.fit_transform([x, y])
+    assert_allclose(embedded[50:], complete.transform([x[50:], y[50:]]), atol=1e-4)
+    assert_allclose(embedded[:49], complete.transform([x[:49], None]), atol=1e-4)
+    assert np.isnan(embedded[49]).all() and np.isnan(model.transform_views([x, y])[1][:50]).all()
+
+
+def test_views_can_be_named_and_one_can_be_a_vector():
+    x, _ = frames(VIEWS)
+    y = x["f0"] - 2 * x["f1"]
+    model = CCA(1, ridge=0).fit({"x": x, "y": y})
+    assert_allclose(model.correlations_, 1)
+    assert_allclose(model.transform({"y": y.to_numpy()}), model.transform([None, y]))
+
+
+def test_dataframes_go_through_the_policy_for_files():
+    x, y = frames(VIEWS)
+    expected = CCA().fit(VIEWS).correlations_
+    size = pd.Series(np.random.default_rng(1).normal(size=200), x.index)
+    saved = []
+    for frame in (x, y[::-1]):
+        frame = frame.assign(size=size)
+        frame.loc["Gesamt"] = frame.sum()
+        saved.append(
+            frame.rename_axis("barcode").reset_index().rename_axis("Unnamed: 0").reset_index()
+        )
+    with pytest.warns(UserWarning, match="left out (size|Gesamt)"):
+        model = CCA().fit(saved)
+    assert_allclose(model.correlations_, expected)
+    assert_allclose(model.transform(saved)[:200], model.transform(VIEWS))
+    assert "View 0: the ids are in 'barcode'." in model.remarks_
+
+
+def test_numeric_ids_pair_dataframes_and_a_gene_named_ids_stays():
+    x, y = (pd.DataFrame(v).assign(mouse=1000 + 7 * np.arange(200)) for v in VIEWS)
+    shuffled = y.sample(frac=1, random_state=0).reset_index(drop=True)
+    model = CCA().fit([x.rename(columns={0: "IDS"}), shuffled])
+    assert_allclose(model.correlations_, CCA().fit(VIEWS).correlations_)
 
 
 def test_an_id_column_matches_shuffled_dataframes():

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from helpers import ROOT, write_tables, write_xrmb
 from numpy.testing import assert_allclose
+from scipy import sparse
 from scipy.linalg import subspace_angles
 
 from commonview import CCA, load
@@ -187,6 +188,41 @@ def test_a_users_tables_get_an_answer_and_a_model_that_embeds_them_again(project
 
     project.run("--report", "snakemake.html")
     assert "loadings.png" in (project.folder / "snakemake.html").read_text()
+
+
+def test_check_describes_the_tables_and_writes_nothing(project):
+    dataset = write_tables(project.folder)
+    a = pd.read_csv(project.folder / "a.csv", dtype={"sample": str})
+    a[a["sample"] != "007"].to_csv(project.folder / "a.csv")
+    project.configure({"studies": {"s": {"dataset": dataset}}})
+    before, done = set(project.folder.iterdir()), command(project, "check")
+    assert re.search(r"a +a.csv +99 +8 +sample\n +b +b.csv +100 +6 +sample", done.stdout)
+    kinds = pd.read_csv(project.folder / "meta.csv").drop(7)["kind"].value_counts()
+    for part in (
+        "99 of 100 samples",
+        f"down {kinds['down']}, up {kinds['up']}",
+        "numbers the rows",
+    ):
+        assert part in done.stdout
+    assert done.returncode == 0 and set(project.folder.iterdir()) == before
+
+
+def test_every_studys_errors_come_before_the_first_fit(project):
+    good = write_tables(project.folder)
+    sparse.save_npz(project.folder / "huge.npz", sparse.eye_array(25_100, format="csr"))
+    studies = {
+        "good": {"dataset": good},
+        "paper": {"dataset": {"name": "synthetic"}, "methods": ["cca"]},
+        "typo": {"dataset": good | {"id": "smaple"}},
+        "huge": {"dataset": {"name": "tables", "views": {"a": "huge.npz", "b": "huge.npz"}}},
+    }
+    project.configure({"studies": studies})
+    for output in (project.run(ok=False), command(project, "check").stderr):
+        assert re.search(
+            r"Study huge: huge.npz.* too large.*\n.*Study typo: a.csv has no id", output
+        )
+        assert "Traceback" not in output
+    assert not project.files("model.safetensors")
 
 
 @pytest.mark.parametrize(

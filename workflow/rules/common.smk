@@ -45,10 +45,12 @@ def fit_inputs_on_node(wildcards):
 onstart:
     try:
         session.lock()
+        if workflow.local_exec and not CONDA:
+            workers.start()
+        if not CONDA:  # there, only the jobs' environment has the readers
+            session.check_tables(PLAN, workflow.dag.needrun_jobs(), workflow.local_exec)
     except InputError as error:
         raise WorkflowError(str(error)) from None
-    if workflow.local_exec and not CONDA:
-        workers.start()
     if workflow.execution_settings.keep_incomplete:
         session.remove_outdated(job.output for job in workflow.dag.needrun_jobs())
 

@@ -39,6 +39,7 @@ $defs:
             additionalProperties: {$ref: "#/$defs/file"}
           labels: {$ref: "#/$defs/column"}
           groups: {$ref: "#/$defs/column"}
+          outcome: {$ref: "#/$defs/column"}
       methods:
         type: [object, array]
         minProperties: 1
@@ -84,20 +85,24 @@ $defs:
     additionalProperties: false
     required: [file]
     properties:
-      file: {type: string}
-      id: {type: [string, "null"]}
-      sheet: {type: string}
+      <<: &options
+        file: {type: string}
+        id: {type: [string, boolean, "null"]}
+        header: {type: boolean}
+        features_in_rows: {type: boolean}
+        decimal: {enum: [".", ","]}
+        encoding: {type: string}
+        sheet: {type: string}
+        modality: {type: string}
+        drop: &patterns {type: [array, string], minItems: 1, items: {type: string}}
+      keep: *patterns
       variable: {type: string}
-      header: {type: boolean}
-      features_in_rows: {type: boolean}
-      decimal: {enum: [".", ","]}
-      drop: {$ref: "#/$defs/names"}
+      layer: {type: string}
+      obsm: {type: string}
   column:
     type: [object, "null"]
     additionalProperties: false
     required: [file, column]
     properties:
-      file: {type: string}
+      <<: *options
       column: {type: string}
-      id: {type: [string, "null"]}
-      sheet: {type: string}

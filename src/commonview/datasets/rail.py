@@ -7,7 +7,8 @@ import pandas as pd
 
 from commonview.datasets.sampling import draw
 from commonview.datasets.store import Dataset, Stored
-from commonview.datasets.tables.formats import open_grid
+from commonview.datasets.tables.delimited import Delimited
+from commonview.datasets.tables.formats import reading
 from commonview.datasets.tables.source import Source
 from commonview.errors import InputError
 from commonview.files import file_digest
@@ -29,8 +30,9 @@ _VICTIMS = ["Crossing Users Killed", "Employees Killed", "Passengers Killed"]
 def accidents(files: dict[str, Path], seed: int, *, file: str | None) -> Dataset:
     """Every complete and plausible record of the paper's years."""
     path = Path(file) if file else files["rows.csv"]
-    grid = open_grid(Source(str(path)), "Temperature")
-    header = {name.casefold(): i for i, name in enumerate(grid.header)}
+    with reading(str(path)):
+        export = Delimited(Source(str(path)), ["Temperature"])
+    header = {name.casefold(): i for i, name in enumerate(export.header or ())}
 
     def find(name: str) -> int:
         for spelling in (f"{name} Code", name, f"{name} For Reporting Railroad"):
@@ -40,10 +42,15 @@ def accidents(files: dict[str, Path], seed: int, *, file: str | None) -> Dataset
 
     deaths = [_TOTAL] if _TOTAL.casefold() in header else _VICTIMS
     wanted = ["Report Year", *deaths, *VIEWS["environment"], *VIEWS["train"]]
-    blocks = grid.blocks([find(name) for name in wanted])
-    text = pd.concat(
-        [block.rename_columns(wanted).to_pandas() for block, _ in blocks], ignore_index=True
-    )
+    columns = {name: find(name) for name in wanted}
+    with reading(str(path)):
+        blocks = [
+            pd.DataFrame(
+                {name: cells[j :: export.width].to_pandas() for name, j in columns.items()}
+            )
+            for cells, _ in export.cells()
+        ]
+    text = pd.concat(blocks, ignore_index=True)
     table = text.apply(pd.to_numeric, errors="coerce")
     for name, words in CODES.items():
         codes = (

@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from commonview.errors import InputError
 from commonview.methods.base import correlations, standardised
-from commonview.methods.views import Views, as_arrays, row_blocks
+from commonview.methods.views import Views, align, row_blocks
 
 MAX_TEST_ROWS = 5000
 
@@ -45,10 +45,12 @@ def permutation_test(
     """
     if n_permutations < 1:
         raise InputError(f"n_permutations must be at least 1, not {n_permutations}.")
-    arrays, _ = as_arrays(views)
+    aligned = align(views)
+    arrays = aligned.rows(complete := aligned.complete())
     n, rng = len(arrays[0]), np.random.default_rng(random_state)
-    if groups is not None and len(groups) != n:
-        raise InputError(f"groups has {len(groups)} entries for {n} samples.")
+    if groups is not None and len(groups) != len(complete):
+        raise InputError(f"groups has {len(groups)} entries for {len(complete)} samples.")
+    groups = None if groups is None else np.asarray(groups)[complete]
     units = (
         np.arange(n) if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
     )

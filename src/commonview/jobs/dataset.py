@@ -9,6 +9,9 @@ from commonview.study import paths
 
 
 def run(spec: dict) -> None:
+    if (ready := Path(paths.ready_file(spec))).exists():
+        ready.replace(paths.data_file(spec["key"])).touch()
+        return
     files = {name: Path(file) for name, file in spec["files"].items()}
     # A file may have been put in place by hand, past the download's own check.
     for name, source in SOURCES.get(spec["source"], {}).items():

@@ -1,6 +1,6 @@
 """What every estimator shares: input checks, scaling, embedding in blocks, scoring, saving."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, fields
 from itertools import combinations
@@ -10,12 +10,12 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from commonview.errors import InputError
+from commonview.errors import InputError, nearest
 from commonview.files import PathLike
 from commonview.methods import storage
 from commonview.methods.normal_scores import joint_tables
 from commonview.methods.scaling import Scaler
-from commonview.methods.views import Views, as_arrays, row_blocks
+from commonview.methods.views import Views, align, has_view, row_blocks
 from commonview.parameters import check
 
 # The shared embedding, and each view's own (None for a missing view).
@@ -48,13 +48,26 @@ class Estimator(BaseEstimator):
     paired: ClassVar[bool] = True  # component j means the same in every view
 
     def fit(self, views: Views, y: Any = None, **options: Any) -> Self:
-        """Learn from a list of arrays or DataFrames with samples in rows. `y` is ignored."""
+        """Learn from a list or dict of arrays or DataFrames with samples in rows. `y` is ignored.
+
+        A row that is all NaN in a view lacks that view, and is not trained on. `remarks_` says
+        what was left out.
+        """
         for field in fields(self):
             check(field.name, getattr(self, field.name), f"{type(self).__name__}: {field.name}")
         self.__dict__.pop("n_features_", None)
-        arrays, self.feature_names_ = as_arrays(views)
+        self.__dict__.pop("view_names_", None)
+        if isinstance(views, Mapping):
+            self.view_names_ = list(views)
+        aligned = align(views)
+        arrays = aligned.rows(aligned.complete())
+        self.feature_names_, self.remarks_ = aligned.names, aligned.remarks
+        if lacking := aligned.samples.sum() - len(arrays[0]):
+            self.remarks_.append(f"Samples that lack a view ({lacking}) were left out.")
         if len(arrays[0]) < 3:
-            raise InputError(f"At least 3 samples are needed, got {len(arrays[0])}.")
+            raise InputError(
+                f"At least 3 samples with every view are needed, got {len(arrays[0])}."
+            )
         self._fit(arrays, **options)
         if self.manifold_components:
             from commonview.methods.neighbours import eigenmap
@@ -67,11 +80,14 @@ class Estimator(BaseEstimator):
         return self
 
     def transform(self, views: Views) -> np.ndarray:
-        """The shared embedding, samples × components. A missing view may be None."""
+        """The shared embedding, samples × components.
+
+        A missing view may be None, or a row of NaN. A sample is embedded from the views it has.
+        """
         return np.concatenate([shared for shared, _ in self.embed_blocks(views)])
 
     def transform_views(self, views: Views) -> list[Any]:
-        """One embedding per view, each computed from that view alone."""
+        """One embedding per view, from that view alone; NaN for a sample that lacks it."""
         blocks = zip(*(each for _, each in self.embed_blocks(views)), strict=True)
         return [None if parts[0] is None else np.concatenate(parts) for parts in blocks]
 
@@ -92,23 +108,49 @@ class Estimator(BaseEstimator):
     def embed_blocks(self, views: Views) -> Iterator[Embedding]:
         """Both kinds of embedding for one block of rows after another."""
         check_is_fitted(self)
-        arrays, _ = as_arrays(views, self.feature_names_)
+        arrays = align(self._in_fitted_order(views), self.feature_names_).arrays
         for i, (x, width) in enumerate(zip(arrays, self.n_features_, strict=True)):
             if x is not None and x.shape[1] != width:
                 raise InputError(f"View {i} has {x.shape[1]} columns; the model expects {width}.")
         n_rows = next(len(x) for x in arrays if x is not None)
         for rows in row_blocks(n_rows, min(sum(self.n_features_), 8192)):
-            shared, each = self._project([None if x is None else x[rows] for x in arrays])
-            if self.manifold_components:
-                from commonview.methods.neighbours import interpolate
+            yield self._embed_incomplete([None if x is None else x[rows] for x in arrays])
 
-                shared = interpolate(self.landmarks_, self.coordinates_, shared, self.n_neighbors)
-            if self.unit_length:
-                shared, each = (
-                    unit_rows(shared),
-                    [None if z is None else unit_rows(z) for z in each],
-                )
-            yield shared, each
+    def _in_fitted_order(self, views: Views) -> Views:
+        if not (isinstance(views, Mapping) and hasattr(self, "view_names_")):
+            return views
+        for name in views.keys() - self.view_names_:
+            raise InputError(
+                f"The model has no view '{name}'. {nearest(name, map(str, self.view_names_))}"
+            )
+        return [views.get(name) for name in self.view_names_]
+
+    def _embed_incomplete(self, arrays: list[Any]) -> Embedding:
+        """Embed each sample from the views that it has."""
+        given = [i for i, x in enumerate(arrays) if x is not None]
+        present = np.array([has_view(arrays[i]) for i in given])
+        shared, each = self._embed(arrays)
+        if present.all():
+            return shared, each
+        patterns, pattern_of = np.unique(present, axis=1, return_inverse=True)
+        for number, pattern in enumerate(patterns.T):
+            rows, have = pattern_of == number, np.array(given)[pattern]
+            if not pattern.all():
+                own = [x[rows] if i in have else None for i, x in enumerate(arrays)]
+                shared[rows] = self._embed(own)[0] if pattern.any() else np.nan
+        for i, has in zip(given, present, strict=True):
+            each[i][~has] = np.nan
+        return shared, each
+
+    def _embed(self, arrays: list[Any]) -> Embedding:
+        shared, each = self._project(arrays)
+        if self.manifold_components:
+            from commonview.methods.neighbours import interpolate
+
+            shared = interpolate(self.landmarks_, self.coordinates_, shared, self.n_neighbors)
+        if self.unit_length:
+            return unit_rows(shared), [None if z is None else unit_rows(z) for z in each]
+        return shared, each
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_features_")
@@ -157,10 +199,12 @@ def standardised(z: np.ndarray) -> np.ndarray:
 
 def correlations(embeddings: list[Any]) -> np.ndarray:
     """Each component's Pearson correlation, averaged over the pairs of views."""
-    scores = [standardised(z) for z in embeddings if z is not None]
-    if len(scores) < 2:
-        raise InputError("A correlation needs at least two views.")
-    pairs = [(a * b).mean(axis=0) for a, b in combinations(scores, 2)]
+    pairs = []
+    for a, b in combinations([z for z in embeddings if z is not None], 2):
+        if (both := ~np.isnan(a[:, 0] + b[:, 0])).any():
+            pairs.append((standardised(a[both]) * standardised(b[both])).mean(axis=0))
+    if not pairs:
+        raise InputError("A correlation needs samples with at least two views.")
     return np.clip(np.mean(pairs, axis=0), -1, 1)
 
 

@@ -13,10 +13,10 @@ import numpy as np
 from scipy import linalg
 
 from commonview.errors import InputError
+from commonview.limits import MAX_GRAM_SIDE
 from commonview.methods.scaling import Scaler
 from commonview.methods.views import row_blocks
 
-MAX_GRAM_SIDE = 25_000
 # A Gram matrix squares the condition number. Past this ratio of eigenvalues, read the data again.
 ILL_CONDITIONED = 1e-7
 

@@ -1,16 +1,31 @@
-"""Turning a user's list of arrays or DataFrames into matrices whose rows and columns agree."""
+"""Turning a user's arrays or DataFrames into matrices whose rows and columns agree."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from commonview.errors import InputError, some
-from commonview.identifiers import is_id_name, is_row_number
 
-Views = Sequence[Any]
+Views = Sequence[Any] | Mapping[str, Any]
 Names = list[str] | None
+
+
+@dataclass
+class Aligned:
+    arrays: list[Any]  # in the first view's row order; None for a missing view
+    names: list[Names]
+    samples: np.ndarray  # false for a row that only summarises the others
+    remarks: list[str]
+
+    def complete(self) -> np.ndarray:
+        """Which rows are samples that have every view."""
+        return self.samples & np.all([has_view(x) for x in self.arrays if x is not None], axis=0)
+
+    def rows(self, which: np.ndarray) -> list[Any]:
+        return [x if x is None or which.all() else x[which] for x in self.arrays]
 
 
 def join_views(views: Views) -> Any:
@@ -20,9 +35,10 @@ def join_views(views: Views) -> Any:
     """
     import pandas as pd
 
-    arrays, names = as_arrays(views)
-    frames = [pd.DataFrame(x, columns=n, copy=False) for x, n in zip(arrays, names, strict=True)]
-    return pd.concat(frames, axis=1, keys=range(len(frames)))
+    aligned = align(views)
+    pairs = zip(aligned.arrays, aligned.names, strict=True)
+    frames = [pd.DataFrame(x, columns=names, copy=False) for x, names in pairs]
+    return pd.concat(frames, axis=1, keys=range(len(frames)))[aligned.samples]
 
 
 def row_blocks(n_rows: int, width: int, cells: int = 2**21) -> Iterator[slice]:
@@ -31,21 +47,22 @@ def row_blocks(n_rows: int, width: int, cells: int = 2**21) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, n_rows, step))
 
 
-def as_arrays(
-    views: Views, fitted_names: list[Names] | None = None
-) -> tuple[list[Any], list[Names]]:
-    """Return each view as a matrix, with its column names if it has any.
+def has_view(x: np.ndarray) -> np.ndarray:
+    """A row that is all missing is a sample that lacks the view."""
+    present = ~np.isnan(x[:, 0])
+    unsure = np.flatnonzero(~present)
+    for block in row_blocks(len(unsure), x.shape[1]):
+        present[unsure[block]] = ~np.isnan(x[unsure[block]]).all(axis=1)
+    return present
+
+
+def align(views: Views, fitted_names: list[Names] | None = None) -> Aligned:
+    """Each view as a matrix, with its column names if it has any.
 
     DataFrames are put in the first one's row order. Given the `fitted_names`, columns are
     picked by name, and a view may be None.
     """
-    if _is_frame(views) and views.columns.nlevels == 2:  # type: ignore[attr-defined]
-        views = [views[key] for key in views.columns.unique(0)]  # type: ignore[attr-defined]
-    if not isinstance(views, list | tuple):
-        raise InputError(
-            f"views must be a list of arrays or DataFrames, not one {type(views).__name__}. "
-            "For GridSearchCV, pass commonview.join_views(views)."
-        )
+    views = _as_list(views)
     if fitted_names is None and len(views) < 2:
         raise InputError(f"At least two views are needed, got {len(views)}.")
     if fitted_names is not None and len(views) != len(fitted_names):
@@ -53,85 +70,48 @@ def as_arrays(
             f"The model was fitted on {len(fitted_names)} views, got {len(views)}. "
             "Pass None for a missing view."
         )
-    arrays: list[Any] = []
-    names: list[Names] = []
-    for i, view in enumerate(_align_frames(list(views))):
-        columns = None
-        if _is_frame(view):
-            view, columns = _features(view, i, fitted_names[i] if fitted_names else None)
-        arrays.append(None if view is None and fitted_names else _matrix(view, i))
-        names.append(columns)
-    counts = [len(x) for x in arrays if x is not None]
-    if not counts:
+    given = {i: view for i, view in enumerate(views) if view is not None or not fitted_names}
+    if not given:
         raise InputError("At least one view must be present.")
-    if len(set(counts)) > 1:
+    frames = {i: view for i, view in given.items() if _is_pandas(view, "DataFrame")}
+    found: dict[int, Any] = {i: (_matrix(v, i), None) for i, v in given.items() if i not in frames}
+    samples = None
+    remarks: list[str] = []
+    if frames:
+        from commonview.policy.frames import align_frames
+
+        features = dict(enumerate(fitted_names)) if fitted_names else None
+        aligned, samples, remarks = align_frames(frames, features, alone=not found)
+        found |= aligned
+    if len(set(counts := [len(found[i][0]) for i in given])) > 1:
         raise InputError(f"Views must have the same samples in rows, got {some(counts)} rows.")
-    return arrays, names
+    arrays, names = zip(*(found.get(i, (None, None)) for i in range(len(views))), strict=True)
+    samples = np.ones(counts[0], bool) if samples is None else samples
+    return Aligned(list(arrays), list(names), samples, remarks)
 
 
-def _is_frame(view: Any) -> bool:
+def _is_pandas(view: Any, kind: str) -> bool:
     pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(view, pandas.DataFrame)
+    return pandas is not None and isinstance(view, getattr(pandas, kind))
 
 
-def _align_frames(views: list[Any]) -> list[Any]:
-    frames = {i: view for i, view in enumerate(views) if _is_frame(view)}
-    id_columns = {i: _id_column(frame) for i, frame in frames.items()}
-    if len(frames) > 1 and None not in id_columns.values():
-        frames = {i: frame.set_index(id_columns[i]) for i, frame in frames.items()}
-    first = next(iter(frames), 0)
-    for i, frame in frames.items():
-        index = frames[first].index
-        if not frame.index.equals(index):
-            if not (index.is_unique and frame.index.is_unique):
-                raise InputError(
-                    f"The indexes of views {first} and {i} differ and have duplicates."
-                )
-            if len(odd := index.symmetric_difference(frame.index, sort=False)):
-                raise InputError(
-                    f"The indexes of views {first} and {i} disagree: {some(odd)} "
-                    "are in only one. Give both the same samples."
-                )
-            if len(frames) < sum(view is not None for view in views):
-                raise InputError(
-                    f"The indexes of views {first} and {i} are in different orders, so the order "
-                    "of the plain array is unknown. Pass every view as a DataFrame."
-                )
-            frame = frame.loc[index]
-        views[i] = frame
-    return views
-
-
-def _id_column(frame: Any) -> Any:
-    named = [name for name in frame.columns if is_id_name(name) and frame[name].is_unique]
-    return named[0] if named else None
-
-
-def _features(frame: Any, view: int, wanted: Names) -> tuple[Any, Names]:
-    names = [str(name) for name in frame.columns]
-    position = {name: i for i, name in enumerate(names)}
-    if len(position) < len(names):
-        twins = {name for i, name in enumerate(names) if position[name] != i}
-        raise InputError(f"View {view} has more than one column named {some(sorted(twins))}.")
-    if wanted is None:
-        counting = [i for i, dtype in enumerate(frame.dtypes) if dtype.kind in "iu"]
-        numbering = is_row_number(frame.iloc[:, counting].to_numpy(float, na_value=np.nan))
-        skip = set(np.array(counting, int)[numbering])
-        wanted = [name for i, name in enumerate(names) if i not in skip and not is_id_name(name)]
-    elif absent := [name for name in wanted if name not in position]:
-        raise InputError(f"View {view} lacks the columns {some(absent)}.")
-    if wanted != names:
-        frame = frame.iloc[:, [position[name] for name in wanted]]
-    kinds = set(frame.dtypes)
-    if any(dtype.kind not in "biuf" for dtype in kinds):
-        text = [name for name, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]
-        raise InputError(f"View {view} has columns that are not numbers: {some(text)}.")
-    dtype = np.float32 if kinds == {np.dtype("float32")} else np.float64
-    return frame.to_numpy(dtype, na_value=np.nan), wanted
+def _as_list(views: Any) -> list[Any]:
+    if _is_pandas(views, "DataFrame") and views.columns.nlevels == 2:
+        views = [views[key] for key in views.columns.unique(0)]
+    if isinstance(views, Mapping):
+        views = list(views.values())
+    if not isinstance(views, list | tuple):
+        raise InputError(
+            "views must be a list or dict of arrays or DataFrames, not one "
+            f"{type(views).__name__}. "
+            "For GridSearchCV, pass commonview.join_views(views)."
+        )
+    return [view.to_frame() if _is_pandas(view, "Series") else view for view in views]
 
 
 def _matrix(view: Any, number: int) -> np.ndarray:
     x = view.toarray() if hasattr(view, "toarray") else np.asarray(view)
+    x = x[:, None] if x.ndim == 1 else x
     if x.ndim != 2 or 0 in x.shape:
         raise InputError(f"View {number} must be samples × features, got shape {x.shape}.")
     if x.dtype.kind not in "biuf":

@@ -39,6 +39,10 @@ class Study:
     figures: list[str]
     explain: Settings | None  # for a user's own tables
 
+    @property
+    def method_names(self) -> list[str]:
+        return list(dict.fromkeys(method.name for method in self.methods))
+
 
 @dataclass
 class Config:

@@ -30,6 +30,11 @@ def data_file(key: str) -> str:
     return f"results/data/{key}/data.parquet"
 
 
+def ready_file(spec: dict[str, Any]) -> str:
+    """Where the check before a run leaves a dataset that it has read, for that dataset's job."""
+    return f"results/data/{spec['key']}/{digest(spec, 16)}.ready"
+
+
 def fit_file(key: str, name: str) -> str:
     return f"results/fits/{key}/{name}"
 

@@ -34,6 +34,7 @@ class Plan:
         self.downloads, self.datasets, self.fits, self.scores = Stage(), Stage(), Stage(), Stage()
         self.explanations, self.tables, self.answers = Stage(), Stage(), Stage()
         self.figures, self.pages = Stage(), Stage()
+        self.own_tables: list[tuple[Study, str]] = []  # each with the file that holds them
         self._codes: dict[tuple[str, ...], tuple[str, str]] = {}
         studies = [self._study(study) for study in config.studies]
         inputs = [file for _, files in studies for file in files]
@@ -270,6 +271,7 @@ class Plan:
                     )
             if study.explain:
                 (whole,) = self._draws(dataset, [None])
+                self.own_tables.append((study, whole.files[0]))
                 finals = [
                     self._explain(whole, m, study.explain)
                     for m in study.methods
@@ -335,5 +337,5 @@ class Plan:
 def _user_files(parameters: Settings) -> list[str]:
     views = parameters.get("views") or {}
     entries = [views] if isinstance(views, str) else list(views.values())
-    entries += [parameters.get(key) for key in ("file", "labels", "groups")]
+    entries += [parameters.get(key) for key in ("file", "labels", "groups", "outcome")]
     return sorted({e if isinstance(e, str) else e["file"] for e in entries if e})

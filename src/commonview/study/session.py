@@ -1,14 +1,20 @@
 """What happens once per run of the workflow, at its start and its end."""
 
 import csv
+import json
+import os
+import subprocess
+import sys
 from collections.abc import Iterable
 from functools import cache
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from commonview.errors import InputError
+from commonview.jobs import launch
 from commonview.study import paths
 from commonview.study.plan import Plan
 
@@ -22,6 +28,36 @@ def lock() -> FileLock:
     except Timeout:
         raise InputError(f"Another run is at work in {Path.cwd()}. Wait for it to end.") from None
     return held
+
+
+def check_tables(plan: Plan, jobs: Iterable[Any], local: bool) -> None:
+    """Read the users' tables that these jobs need, so that no fit starts before an error shows."""
+    jobs = [job for job in jobs if job.rule.name.startswith(("dataset", "fit"))]
+    built = {str(job.output[0]): job.wildcards.key for job in jobs}
+    needed = {*built, *(str(file) for job in jobs for file in job.input)}
+    studies = []
+    for study, file in plan.own_tables:
+        if file in needed:
+            key = built.pop(file, None)
+            studies.append(
+                {
+                    "name": study.name,
+                    "parameters": study.datasets[0].parameters,
+                    "methods": study.method_names,
+                    "dataset": key and {"key": key} | plan.datasets[key].spec,
+                }
+            )
+    if studies:
+        spec = plan.stamps.document("check", {"studies": studies, "local": local})
+        plan.write_stamps()
+        done = subprocess.run(
+            [sys.executable, "-P", launch.__file__, "check", json.dumps({"document": spec})],
+            env=os.environ | {"OMP_NUM_THREADS": "1"},
+            capture_output=True,
+            text=True,
+        )
+        if done.returncode:
+            raise InputError(done.stderr.strip().removeprefix("Error: "))
 
 
 def remove_outdated(outputs: Iterable[Iterable[str]]) -> None:

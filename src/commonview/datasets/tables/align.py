@@ -1,4 +1,4 @@
-"""A researcher's files as one dataset with matched rows."""
+"""A researcher's files as the dataset of a study: the samples that have every view."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,17 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from commonview.datasets.store import Dataset
-from commonview.datasets.tables.match import match_rows
-from commonview.datasets.tables.read import read_column, read_views
-from commonview.datasets.tables.source import Source
-from commonview.datasets.tables.table import Table
+from commonview.datasets.tables.read import NAMED_IN_REPORT, Views, describe_ids, read_study
 from commonview.errors import InputError, some
 
-MIN_SAMPLES = 15
-_NAMED_IN_REPORT = 200
-_RESERVED = ("shared", "factors", "all")
+MIN_SAMPLES, MIN_GROUPS = 15, 3
 
 
 def align(
@@ -24,91 +20,83 @@ def align(
     seed: int,
     *,
     views: dict[str, Any] | str,
-    id: str | None,
+    id: str | bool | None,
     labels: dict | None,
     groups: dict | None,
+    outcome: dict | None,
 ) -> Iterator[Dataset]:
     """The samples that every view has, in blocks."""
-    extras = {k: Source.of(v, id) for k, v in (("labels", labels), ("groups", groups)) if v}
-    tables = _views({"view": views} if isinstance(views, str) else views, id, list(extras.values()))
-    columns = {kind: read_column(source) for kind, source in extras.items()}
-    every = [*tables.values(), *columns.values()]
-    ids, found = match_rows(every)
-    rows = dict(zip(tables, found, strict=False))
-    present = np.array([r >= 0 for r in rows.values()])
-    keep = present.all(axis=0)
-    if keep.sum() < MIN_SAMPLES:
-        sizes = "; ".join(
-            f"{t.source.file} has {len(t.values)} ({some(ids[r >= 0], 3)})"
-            for t, r in zip(every, found[: len(tables)], strict=False)
-        )
+    given = {"labels": labels, "groups": groups, "outcome": outcome}
+    return as_dataset(read_study(views, id, given), id, given)
+
+
+def as_dataset(data: Views, id: Any, given: dict[str, Any]) -> Iterator[Dataset]:
+    """Raises at once if no study can be made of the data; the blocks are built on demand."""
+    keep = np.flatnonzero(data.present.all(axis=0))
+    if len(keep) < MIN_SAMPLES:
         raise InputError(
-            f"Only {keep.sum()} samples are in every view, and {MIN_SAMPLES} are needed: {sizes}."
+            f"Only {len(keep)} samples are in every view, and {MIN_SAMPLES} are needed: "
+            f"{describe_ids(data)}."
         )
-    remarks = [remark for table in every for remark in table.remarks]
-    for (name, table), has in zip(tables.items(), present, strict=True):
-        if len(absent := ids[~has & present.any(axis=0)]):
-            remarks.append(
-                f"{len(absent)} samples are missing from {name} and were left out: "
-                f"{some(absent, _NAMED_IN_REPORT)}."
-            )
-        if holes := sum(int(np.isnan(part).sum()) for part in np.array_split(table.values, 64)):
-            remarks.append(f"{name} has {holes:,} missing cells, filled with training means.")
+    remarks = list(data.remarks)
+    if count := len(data.ids) - len(keep):
+        lacking = some(data.ids.delete(keep), NAMED_IN_REPORT)
+        remarks.append(
+            f"Samples that lack a view ({count} of {len(data.ids)}) were left out: {lacking}."
+        )
+    for name in data.tables:
+        _check_varies(data, name, keep)
     text = {}
-    for (kind, table), r in zip(columns.items(), found[len(tables) :], strict=True):
-        text[kind] = np.where(r >= 0, table.values[r], "")[keep]
-        remarks += _check_column(kind, table.source, text[kind], ids[keep])
+    for role, check in (("labels", _check_labels), ("groups", _check_groups)):
+        if (column := getattr(data, role)) is not None:
+            remarks += check(column.iloc[keep], f"{given[role]['file']}, column '{column.name}'")
+            text[role] = column.iloc[keep].fillna("").to_numpy(object)
     dataset = Dataset(
         {},
-        ids[keep],
+        data.ids[keep].to_numpy(object),
         labels=text.get("labels"),
         groups=text.get("groups"),
-        features={name: table.features for name, table in tables.items()},
-        notes={"remarks": remarks, "id": id},
+        features={name: data.features(name) for name in data.tables},
+        notes={"remarks": remarks, "id": id or data.ids.name},
     )
-    rows = {name: r[keep] for name, r in rows.items()}
-    step = max(2**21 // sum(len(table.features) for table in tables.values()), 1)
-    for start in range(0, len(dataset), step):
-        block = slice(start, start + step)
-        yield replace(
-            dataset.rows(block), views={n: t.values[rows[n][block]] for n, t in tables.items()}
-        )
-
-
-def _views(entries: dict[str, Any], id: str | None, extras: list[Source]) -> dict[str, Table]:
-    tables: dict[str, Table] = {}
-    for name, entry in entries.items():
-        source = Source.of(entry, id)
-        # Labels and groups kept in a view's own file must not become its features.
-        own = [
-            s.column or "" for s in extras if Path(s.file).resolve() == Path(source.file).resolve()
-        ]
-        for key, table in read_views(name, replace(source, drop=[*source.drop, *own])).items():
-            tables[f"{name}_{key}" if key in tables or key in _RESERVED else key] = table
-    if len(tables) < 2:
-        raise InputError(f"At least two views are needed, found only {some(tables)}.")
-    return tables
-
-
-def _check_column(kind: str, source: Source, values: np.ndarray, ids: np.ndarray) -> list[str]:
-    where = f"{source.file}, column '{source.column}'"
-    absent = ids[values == ""]
-    distinct = len(set(values) - {""})
-    if kind == "groups":
-        if len(absent):
-            raise InputError(f"{where}: these samples have no group: {some(absent)}.")
-        if distinct < 3:
-            raise InputError(
-                f"{where}: 3 groups are needed to train, tune and test; found {distinct}."
-            )
-        return []
-    if not 2 <= distinct <= (len(values) - len(absent)) / 2:
-        raise InputError(
-            f"{where}: labels must be classes, but {len(values) - len(absent)} matched "
-            f"samples have {distinct} different ones."
-        )
+    step = max(2**21 // sum(map(len, dataset.features.values())), 1)
+    blocks = (slice(start, start + step) for start in range(0, len(keep), step))
     return (
-        [f"{len(absent)} samples have no label: {some(absent, _NAMED_IN_REPORT)}."]
-        if len(absent)
-        else []
+        replace(dataset.rows(b), views={name: data.block(name, keep[b]) for name in data.tables})
+        for b in blocks
     )
+
+
+def _check_varies(data: Views, name: str, keep: np.ndarray) -> None:
+    table = data.tables[name]
+    low = high = np.full(len(table.columns), np.nan)
+    for part in np.array_split(keep, len(keep) * len(low) // 2**20 + 1):
+        x = np.vstack([low, high, data.block(name, part)])
+        low, high = np.fmin.reduce(x), np.fmax.reduce(x)
+        if (high > low).any():
+            return
+    raise InputError(f"{table.where}: every feature of {name} is constant or missing.")
+
+
+def _check_labels(labels: pd.Series, where: str) -> list[str]:
+    if not 2 <= labels.nunique() <= labels.count() / 2:
+        raise InputError(
+            f"{where}: labels must be classes, but {labels.count()} matched samples have "
+            f"{labels.nunique()} different ones."
+        )
+    absent = labels.index[labels.isna()]
+    return [
+        f"No label is known for {len(absent)} of {len(labels)} samples: "
+        f"{some(absent, NAMED_IN_REPORT)}."
+    ] * bool(len(absent))
+
+
+def _check_groups(groups: pd.Series, where: str) -> list[str]:
+    if len(absent := groups.index[groups.isna()]):
+        raise InputError(f"{where}: these samples have no group: {some(absent)}.")
+    if groups.nunique() < MIN_GROUPS:
+        raise InputError(
+            f"{where}: {MIN_GROUPS} groups are needed to train, tune and test; found "
+            f"{groups.nunique()}."
+        )
+    return []

@@ -16,9 +16,10 @@ def build(
     seed: int,
     *,
     views: dict[str, Any] | str,
-    id: str | None = None,
+    id: str | bool | None = None,
     labels: dict | None = None,
     groups: dict | None = None,
+    outcome: dict | None = None,
 ) -> Dataset:
     """One fold tests, the next tunes and the rest train. The parameters reach `align`."""
     samples = Stored(files["aligned"]).samples

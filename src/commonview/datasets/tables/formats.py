@@ -1,28 +1,37 @@
-"""Opening a table of any supported format as a `Grid`."""
+"""Opening a file of any supported format."""
 
 import csv
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError
 
+from commonview.datasets.tables.annotated import open_annotated
+from commonview.datasets.tables.arrays import open_arrays
 from commonview.datasets.tables.delimited import open_delimited
-from commonview.datasets.tables.layout import HEAD_ROWS, find_decimal, find_header
-from commonview.datasets.tables.source import Grid, Source, refuse_if_too_large
-from commonview.errors import InputError, nearest
+from commonview.datasets.tables.parquet import open_parquet
+from commonview.datasets.tables.source import MAX_COLUMNS, Opened, Source, refuse_if_too_large
+from commonview.datasets.tables.workbook import open_workbook
+from commonview.errors import InputError
 
-Blocks = Iterator[tuple[pa.RecordBatch, np.ndarray]]
+# Each format's reader and its own options. Any other suffix is text.
+_TEXT = (open_delimited, ("header", "decimal", "encoding"))
+_FORMATS = {
+    **dict.fromkeys([".xlsx", ".xlsm"], (open_workbook, ("header", "decimal", "sheet"))),
+    **dict.fromkeys([".parquet", ".pq"], (open_parquet, ("decimal",))),
+    **dict.fromkeys([".npy", ".npz", ".mat"], (open_arrays, ("variable",))),
+    ".h5ad": (open_annotated, ("layer", "obsm")),
+    ".h5mu": (open_annotated, ("layer", "obsm", "modality")),
+}
 _UNREADABLE = (
     OSError,
     EOFError,
     ValueError,
+    LookupError,
     csv.Error,
     zlib.error,
     zipfile.BadZipFile,
@@ -38,87 +47,38 @@ def reading(file: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except UnicodeDecodeError:
-        raise InputError(f"{file} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+    except UnicodeError as error:
+        raise InputError(
+            f"{file} is not {getattr(error, 'encoding', 'readable').upper()} text. Set its "
+            "`encoding`, such as cp1252 or "
+            "utf-16. Besides text, xlsx, Parquet, npy, npz, mat, h5ad and h5mu are read."
+        ) from None
     except _UNREADABLE as error:
         raise InputError(f"{file} cannot be read: {error}") from None
 
 
-def open_grid(source: Source, expected: str | None) -> Grid:
-    """`expected` is a column's name, which helps to find the header."""
-    kind = Path(source.file.lower().removesuffix(".gz")).suffix
+def is_grid(source: Source) -> bool:
+    """Whether the file is one table of cells, whichever way round, and not matrices."""
+    return _FORMATS.get(source.kind, _TEXT)[0] not in (open_arrays, open_annotated)
+
+
+def open_file(source: Source, expected: Sequence[str]) -> dict[str, Opened]:
+    """The file's tables by name. `expected` names the id, and then labels and the like."""
+    if not Path(source.file).is_file():
+        raise InputError(f"{source.file}: no such file. Paths are relative to {Path.cwd()}.")
+    reader, options = _FORMATS.get(source.kind, _TEXT)
+    for option in ("sheet", "variable", "modality", "layer", "obsm"):
+        if getattr(source, option) is not None and option not in options:
+            raise InputError(f"{source.file}: `{option}` does not apply to this kind of file.")
+    has_names = reader is not open_arrays
+    if "header" not in options and source.header not in (None, has_names):
+        raise InputError(f"{source.file}: `header` does not apply to this kind of file.")
     with reading(source.file):
-        if kind in (".csv", ".tsv", ".txt", ".tab"):
-            return open_delimited(source, expected)
-        if kind in (".xlsx", ".xlsm"):
-            return _open_workbook(source, expected)
-        if kind in (".parquet", ".pq"):
-            return _open_parquet(source)
-    raise InputError(
-        f"{source.file}: use CSV or TSV (gzipped or not), xlsx, Parquet, npy, npz or mat."
-    )
-
-
-def _open_parquet(source: Source) -> Grid:
-    file = pq.ParquetFile(source.file, pre_buffer=False, buffer_size=2**16)
-    header = file.schema_arrow.names
-
-    def blocks(columns: list[int]) -> Blocks:
-        start, names = 1, [header[j] for j in columns]
-        for block in file.iter_batches(
-            max(2**22 // len(names), 64), columns=names, use_threads=False
-        ):
-            yield block, np.arange(start, start := start + len(block))
-
-    return Grid(header, blocks, file.metadata.num_rows, source.decimal or ".")
-
-
-def _spell(cell: Any) -> str:
-    whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16
-    return str(int(cell) if whole else cell)
-
-
-def _sheet_rows(sheet: CalamineSheet) -> list[list[str]]:
-    """Cells as text. A cell merged down a column, which is stored once, goes to each row."""
-    rows = [[_spell(cell) for cell in row] for row in sheet.to_python()]
-    top, left = sheet.start or (0, 0)
-    for (first, column), (last, last_column) in sheet.merged_cell_ranges:
-        if column == last_column and first >= top and 0 <= (j := column - left) < len(rows[0]):
-            for row in rows[first - top + 1 : last - top + 1]:
-                if any(row):
-                    row[j] = rows[first - top][j]
-    return rows
-
-
-def _open_workbook(source: Source, expected: str | None) -> Grid:
-    with zipfile.ZipFile(source.file) as archive:
-        refuse_if_too_large(source.file, 3 * sum(part.file_size for part in archive.infolist()))
-    book = CalamineWorkbook.from_path(source.file)
-    if source.sheet is not None and source.sheet not in book.sheet_names:
-        raise InputError(
-            f"{source.file} has no sheet '{source.sheet}'. "
-            f"{nearest(source.sheet, book.sheet_names)}"
-        )
-    names = book.sheet_names if source.sheet is None else [source.sheet]
-    sheets = {name: book.get_sheet_by_name(name, load_merged_cells=True) for name in names}
-    sheets = {name: sheet for name, sheet in sheets.items() if sheet.height}
-    if len(sheets) != 1:
-        raise InputError(
-            f"{source.file} has {len(sheets)} sheets with data {list(sheets)}. Name one with "
-            "`sheet`."
-        )
-    (sheet,) = sheets.values()
-    rows = _sheet_rows(sheet)
-    skipped, header, named = find_header(rows[:HEAD_ROWS], source, expected)
-
-    def blocks(columns: list[int]) -> Blocks:
-        cells = [pa.array([row[j] or None for row in rows[skipped:]], pa.string()) for j in columns]
-        first_row = (sheet.start or (0, 0))[0] + 1
-        yield (
-            pa.record_batch(cells, list(map(str, columns))),
-            np.arange(skipped, len(rows)) + first_row,
-        )
-
-    return Grid(
-        header, blocks, len(rows), find_decimal(rows[skipped:HEAD_ROWS], "\t", source), named
-    )
+        opened = reader(source, expected)
+    for table in opened.values():
+        if table.shape[1] > MAX_COLUMNS:
+            raise InputError(
+                f"{source.file} has {table.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}."
+            )
+    refuse_if_too_large(source.file, sum(4 * t.shape[0] * t.shape[1] for t in opened.values()))
+    return opened

@@ -1,96 +1,143 @@
-"""Working out, from a table's first rows, where its header is and how it writes numbers."""
+"""Working out, from a table's first rows, where its header is."""
 
-import re
 from collections import Counter
-from itertools import pairwise
+from collections.abc import Sequence
+from typing import Any
 
-from commonview.datasets.tables.cells import is_number, is_text
+import numpy as np
+
+from commonview.datasets.tables.cells import as_number, is_text
 from commonview.datasets.tables.source import Source
 from commonview.errors import InputError
-from commonview.identifiers import is_id_name
+from commonview.policy.names import is_added_name, is_id_name
 
-HEAD_ROWS = 60
+HEAD_ROWS = 1000  # comment lines aside
+GLANCE = 300  # cells of a row that are enough to judge it by
+COMMENT = ("#", "!", "^", '"#', '"!')
 Rows = list[list[str]]
 
 
 def usual_width(rows: Rows) -> int:
-    """The commonest number of fields; among equals, that of the last row."""
-    counts = Counter(len(row) for row in reversed(rows) if any(map(str.strip, row)))
+    """The commonest number of fields in the last rows, which are past any preamble."""
+    filled = [row for row in rows if any(map(str.strip, row)) and not is_comment(row)] or rows
+    counts = Counter(map(len, filled[:-16:-1]))
     return counts.most_common(1)[0][0] if counts else 0
 
 
-def find_header(rows: Rows, source: Source, expected: str | None) -> tuple[int, list[str], bool]:
-    """How many rows precede the data, the columns' names, and whether the file gave them."""
+def is_comment(row: Sequence[str]) -> bool:
+    return bool(row) and row[0].lstrip().startswith(COMMENT)
+
+
+def find_header(
+    rows: Rows, source: Source, expected: Sequence[str]
+) -> tuple[int, list[str] | None]:
+    """How many rows precede the data, and the columns' names if the file gives them.
+
+    `expected` are names that the header may hold.
+    """
     width = usual_width(rows)
-    filled = {i: [j for j, cell in enumerate(row) if cell.strip()] for i, row in enumerate(rows)}
-    filled = {i: cells for i, cells in filled.items() if cells}
-    if len(filled) < 2 - (source.header is False):
+    filled = {i: sum(bool(cell.strip()) for cell in row[:GLANCE]) for i, row in enumerate(rows)}
+    # R leaves out the heading of the row names.
+    fitting = [
+        i for i, n in filled.items() if n and len(rows[i]) >= width - 1 and not any(rows[i][width:])
+    ]
+    start = next((i for i in fitting if not is_comment(rows[i])), None)
+    if start is None and fitting:  # every id starts with a #
+        start = fitting[0]
+    if start is None or len(fitting) < 2 - (source.header is False):
         raise InputError(f"{source.file} has no rows of data.")
-    fitting = [i for i in filled if len(rows[i]) >= width - 1 and filled[i][-1] < width]
-    fullest = max(len(filled[i]) for i in fitting)
-    last = max(filled[i][-1] for i in fitting)
+    table = [i for i in fitting if i >= start]
+    fullest = max(filled[i] for i in table)
+
+    def below(i: int) -> Rows:
+        return [rows[j][:GLANCE] for j in table if j > i and len(rows[j]) == width][:20]
 
     def spans_table(i: int) -> bool:
-        if len(rows[i]) < width:  # R leaves out the row names' heading; a title is short too
-            below = next((rows[j] for j in filled if j > i), [])
-            return len(filled[i]) == width - 1 and not all(map(is_text, below))
-        return 2 * len(filled[i]) > fullest or filled[i] == [last]
+        if len(rows[i]) < width:  # a title is short too, but has the header below it
+            return filled[i] == min(width - 1, GLANCE) and not all(map(is_text, [*below(i), []][0]))
+        return 2 * filled[i] > fullest or (filled[i] == 1 and bool(rows[i][width - 1].strip()))
 
-    def has_expected(i: int) -> bool:
-        return expected is not None and expected.casefold() in (
-            c.strip().casefold() for c in rows[i]
-        )
+    def names(i: int) -> list[str]:
+        cells = [""] * (width - len(rows[i])) + [cell.strip() for cell in rows[i][:width]]
+        if i < start:
+            cells = [cell.strip() for cell in rows[i][-width:]]
+            cells[0] = cells[0].lstrip("# ")
+        return cells
 
-    top = next((i for i in fitting if has_expected(i)), None)
-    known = top is not None
-    if top is None:
-        top = next((i for i in fitting if spans_table(i)), fitting[0])
-    names = [""] * (width - len(rows[top])) + [cell.strip() for cell in rows[top][:width]]
-    below = next((rows[i] for i in filled if i > top), [])
-    named = (
-        source.header if source.header is not None else known or _is_header(names, below, source)
-    )
-    return (
-        (top + 1, names, True) if named else (top, [f"column_{j + 1}" for j in range(width)], False)
-    )
-
-
-def _is_header(names: list[str], below: list[str], source: Source) -> bool:
-    """Numbers can be names, such as wavelengths; then they rise and the data doesn't."""
-    if any(map(is_text, names[1:] or names)) or is_id_name(names[0]) or not names[0]:
-        return True
-    numbers = _numbers(names)
-    if names in ([str(j + first) for j in range(len(names))] for first in (0, 1)):
-        return True
-    rising = len(numbers) >= 8 and all(a < b for a, b in pairwise(numbers))
-    if rising and not all(a < b for a, b in pairwise(_numbers(below))):
-        return True
-    if rising or is_text(names[0]):
+    # "#OTU ID" starts a header, as does the comment that NumPy writes.
+    commented = [
+        i
+        for i in (start - 1,)
+        if i >= 0
+        and rows[i][:1]
+        and rows[i][0].startswith("#")
+        and len(rows[i]) - (rows[i][0] == "#") == width
+    ]
+    wanted = {name.casefold() for name in expected if name}
+    if source.header is not False:
+        for i in [*(i for i in table[:60] if spans_table(i) or i == start), *commented]:
+            if wanted & {name.casefold() for name in names(i)} and (
+                len(rows[i]) >= width or spans_table(i)
+            ):
+                return i + 1, names(i)
+    top = next((i for i in table if spans_table(i)), start)
+    verdict = _is_header(names(top)[:GLANCE], below(top))
+    if (
+        commented
+        and not verdict
+        and source.header is not False
+        and _is_header(names(start - 1)[:GLANCE], below(start - 1))
+    ):
+        return start, names(start - 1)
+    if source.header is None and verdict is None:
         raise InputError(
-            f"{source.file}: the first row ({', '.join(names[:4])}, …) could be names or data. "
+            f"{source.file}: row {top + 1} ({', '.join(names(top)[:4])}, …) could be names or "
+            "data. "
             "Set `header: true` or `header: false` for this file."
         )
-    return False
+    if verdict if source.header is None else source.header:
+        return top + 1, names(top)
+    sparse_data = (
+        i for i in table if len(rows[i]) == width and not any(map(is_text, rows[i][:GLANCE]))
+    )
+    return min(top, next(sparse_data, top)), None
 
 
-def _numbers(row: list[str]) -> list[float]:
-    return [float(cell.replace(",", ".").replace("−", "-")) for cell in row if is_number(cell)]
+def _is_header(first: list[str], below: Rows) -> bool | None:
+    """None if it cannot be told. Numbers can be names, such as wavelengths or numbered samples."""
+    row, *rest = (np.array([as_number(cell) for cell in r], float) for r in (first, *below))
+    if not rest:
+        return True
+    data, numeric = np.array(rest), ~np.isnan(row)
+    holds_numbers = (~np.isnan(data)).mean(axis=0) > 0.5
+    text = np.array([is_text(cell) for cell in first])
+    if (text & holds_numbers).any() or (text.any() and not numeric.any()):
+        return True
+    row, data = row[numeric], data[:, numeric]
+    if any(np.array_equal(row, np.arange(len(row)) + base) for base in (0, 1)) and len(row) > 1:
+        return None if (data == np.round(data)).all() and len(row) < 5 and numeric.all() else True
+    if not len(row):
+        return False
 
+    def sorted_(x: np.ndarray) -> Any:
+        return (np.diff(x) > 0).all(axis=-1) | (np.diff(x) < 0).all(axis=-1)
 
-def find_decimal(rows: Rows, delimiter: str, source: Source) -> str:
-    """The decimal mark. A comma followed by three digits could also group thousands."""
-    if source.decimal:
-        return source.decimal
-    cells = [cell.strip() for row in rows for cell in row[len(row) > 1 : 2000]]
-    commas = [cell for cell in cells if re.fullmatch(r"[+−-]?[\d.]*,\d+([eE][+-]?\d+)?", cell)]
-    points = any("." in cell and "," not in cell and is_number(cell) for cell in cells)
-    if any(not re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell) for cell in commas):
-        return ","
-    if points or delimiter == ",":
-        return "."
-    if commas and delimiter != ";":
-        raise InputError(
-            f"{source.file}: in {commas[0]}, the comma could mark decimals or thousands. "
-            "Set `decimal: ','` or `decimal: '.'` for this file."
-        )
-    return "," if delimiter == ";" else "."
+    low, high = np.fmin.reduce(data), np.fmax.reduce(data)
+    outside = (
+        len(data) > 4
+        and (np.abs(row - (low + high) / 2) > 2 * (high - low))[high > low].sum() > len(row) / 2
+    )
+    whole = (row == np.round(row)).all() and ((np.abs(data - np.round(data)) > 0).mean() > 0.8)
+    distinct = len(set(row)) == len(row)
+    orderly = len(row) >= 5 and sorted_(row)
+    alone = orderly and sorted_(data).mean() < 0.2
+    corner = not numeric[0] and not holds_numbers[0]
+    if (alone and len(row) >= 8) or (distinct and (outside or whole) and (alone or corner)):
+        return True
+    if not numeric[0] and (is_id_name(first[0]) or is_added_name(first[0])) and distinct:
+        column = [cells[0] for cells in below]
+        if corner or all(cell.strip().isdigit() for cell in column):
+            return True
+    evenly = len(row) >= 3 and np.ptp(np.diff(row)) < 1e-9 and distinct
+    unusual = text.any() or alone or evenly or (distinct and (outside or (whole and len(row) > 1)))
+    return None if unusual or (orderly and len(row) >= 8 and not sorted_(data).all()) else False

@@ -21,7 +21,7 @@ from commonview.methods.deep.checkpoint import Checkpoint
 from commonview.methods.deep.head import Head
 from commonview.methods.deep.network import Network
 from commonview.methods.deep.trainer import Trainer
-from commonview.methods.views import Views, as_arrays
+from commonview.methods.views import Views, align
 from commonview.sources import code_digest
 
 # While training, the linear CCA behind a score is fitted on at most this many rows.
@@ -119,7 +119,10 @@ class DeepEstimator(Estimator):
             raise InputError("tune_score needs the tune views that it scores.")
         self._fit_scalers(arrays)
         views = self._tensors(arrays, overwrite and not self.manifold_components)
-        tune_views = [] if tune is None else self._tensors(as_arrays(tune, self.feature_names_)[0])
+        tune_views = []
+        if tune is not None:
+            aligned = align(self._in_fitted_order(tune), self.feature_names_)
+            tune_views = self._tensors(aligned.rows(aligned.complete()))
         if checkpoint is not None:
             checkpoint = self._keyed(checkpoint, views + tune_views)
         with _isolated(self.random_state, device):

@@ -7,12 +7,11 @@ import torch
 from torch import Tensor
 
 from commonview.errors import InputError
+from commonview.limits import MAX_CHANNELS
 from commonview.methods.deep.autoencoder import Autoencoder
 from commonview.methods.deep.branches import Branch, ChannelBranch
 from commonview.methods.deep.ramps import build_stack
 from commonview.methods.deep.stack import glorot
-
-MAX_CHANNELS = 5000
 
 
 @dataclass(repr=False, eq=False)

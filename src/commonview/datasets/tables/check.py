@@ -1,0 +1,118 @@
+"""Whether a study's methods can take its tables, and what `commonview check` says of them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any
+
+import pandas as pd
+
+from commonview.datasets.store import Dataset
+from commonview.datasets.tables.align import as_dataset
+from commonview.datasets.tables.entries import Entry
+from commonview.datasets.tables.formats import reading
+from commonview.datasets.tables.read import Views, read_study
+from commonview.errors import InputError, some
+from commonview.limits import MAX_CHANNELS, MAX_GRAM_SIDE
+from commonview.registry import METHODS
+
+
+def check_study(
+    parameters: dict[str, Any], methods: Sequence[str]
+) -> tuple[Views, Iterator[Dataset]]:
+    """Read a study's tables, raising whatever would stop it later."""
+    given = dict(parameters)
+    views, id = given.pop("views"), given.pop("id", None)
+    data = read_study(views, id, given, lambda entries: _check_files(entries, methods))
+    blocks = as_dataset(data, id, given)
+    widths = [len(table.columns) for table in data.tables.values()]
+    files = [table.where for table in data.tables.values()]
+    _check_size(data.present.all(axis=0).sum(), sum(widths), methods, files)
+    if "cca" in methods and len(widths) != 2:
+        raise InputError(f"cca takes two views, and there are {len(widths)}. Use 'mcca'.")
+    if sum(widths) > MAX_CHANNELS and any("idccae" in method for method in methods):
+        raise InputError(
+            f"{some(files)}: {sum(widths):,} features are too many for IDCCAE, which takes "
+            f"{MAX_CHANNELS:,}."
+        )
+    return data, blocks
+
+
+def _check_files(entries: list[Entry], methods: Sequence[str]) -> None:
+    """Refuse by the files' shapes alone. A few rows or columns may yet be left out."""
+    views = [entry for entry in entries if entry.is_view]
+    if any(entry.source.keep or "*" in "".join(entry.source.drop) for entry in views):
+        return
+
+    def size(exact: bool) -> tuple[int, int]:
+        shapes = []
+        for entry in views:
+            rows, columns = entry.opened.shape
+            with reading(entry.source.file):
+                rows = entry.opened.exact_rows() if exact and entry.opened.exact_rows else rows
+            shapes.append((columns, rows) if entry.is_turned else (rows, columns))
+        return min(n for n, _ in shapes), sum(p for _, p in shapes)
+
+    spare = 20 + sum(len(entry.source.drop) for entry in views)
+    if (
+        min(size(exact=False)) > MAX_GRAM_SIDE / 2
+        and min(shape := size(exact=True)) > MAX_GRAM_SIDE + spare
+    ):
+        _check_size(*shape, methods, [entry.source.file for entry in views], "about ")
+
+
+def _check_size(
+    n: int, width: int, methods: Sequence[str], files: list[str], about: str = ""
+) -> None:
+    linear = [name for name in methods if not METHODS[name].deep and name != "raw"]
+    if linear and min(n, width) > MAX_GRAM_SIDE:
+        raise InputError(
+            f"{some(dict.fromkeys(files))}: {about}{n:,} samples × {width:,} features is too large "
+            "for "
+            f"{some(linear)}. One of the two must be at most {MAX_GRAM_SIDE:,}; use `keep` or a "
+            "smaller file."
+        )
+
+
+def describe(data: Views) -> list[str]:
+    """Each view, the views' overlap, the classes and every decision."""
+    present = dict(zip(data.tables, data.present, strict=True))
+    rows = [
+        (
+            name,
+            table.where,
+            f"{present[name].sum():,}",
+            f"{len(table.columns):,}",
+            "by position"
+            if table.ids is None
+            else "the header"
+            if table.turned
+            else table.id_name or "unnamed",
+        )
+        for name, table in data.tables.items()
+    ]
+    lines = (
+        pd.DataFrame(rows, columns=["view", "file", "samples", "features", "ids"])
+        .to_markdown(index=False, tablefmt="plain", disable_numparse=True)
+        .splitlines()
+    )
+    complete = data.present.all(axis=0)
+    lines.append(
+        f"In every view, and so in the study: {complete.sum():,} of {len(data.ids):,} samples"
+    )
+    if len(present) > 2 and not complete.all():
+        pairs = (
+            f"{a} and {b} {(present[a] & present[b]).sum():,}" for a, b in combinations(present, 2)
+        )
+        lines.append(f"In both of: {some(pairs, 30)}")
+    if data.labels is not None:
+        labels = data.labels[complete]
+        counts = [f"{label} {n:,}" for label, n in labels.value_counts().sort_index().items()]
+        unknown = f"; {labels.isna().sum():,} without a label" * bool(labels.isna().any())
+        lines.append(f"Classes of '{labels.name}': {some(counts, 30)}{unknown}")
+    if data.groups is not None:
+        sizes = data.groups[complete].value_counts()
+        lines.append(
+            f"Groups of '{data.groups.name}': {len(sizes):,}, of {sizes.min()} to {sizes.max()} "
+            "samples"
+        )
+    return lines + [f"- {remark}" for remark in data.remarks]
