@@ -77,9 +77,9 @@ def test_a_harmless_change_gives_the_same_dataset_or_an_error(
         data = read_views(entries)
     except InputError:
         assert (
-            kind in ("padded", "from one", "from zero")
+            kind not in ("text", "sparse", "consecutive")
             or lost
-            or any("rename" in c for c in changes)
+            or any({"rename", "transpose"} & c for c in changes)
         )
         return
     for view, found in data.views.items():

@@ -1,5 +1,6 @@
 """Features that would fake a link: those in two views, and copies of labels and the like."""
 
+from collections import defaultdict
 from itertools import combinations
 from typing import Any
 
@@ -44,7 +45,7 @@ def _identical(a: Table, b: Table, rows_a: np.ndarray, rows_b: np.ndarray) -> li
     n_pairs = len(a.columns) * len(b.columns)
     probe = spread(np.arange(len(rows_a)), 64 if n_pairs <= 2500 else max(2**21 // width, 32))
     x, y = a.block(rows_a[probe]), b.block(rows_b[probe])
-    names = [pd.Index(t.names[t.columns], dtype=object).str.lower() for t in (a, b)]
+    names = [np.array([name.lower() for name in t.names[t.columns]], object) for t in (a, b)]
     alike = _equal_keys(*names) if a.named and b.named else np.zeros((0, 2), int)
     if n_pairs <= 2500:
         pairs = np.indices((x.shape[1], y.shape[1])).reshape(2, -1).T
@@ -71,11 +72,16 @@ def _hash(x: np.ndarray) -> np.ndarray:
     return np.random.default_rng(0).integers(2**63, size=len(x), dtype=np.uint64) @ bits
 
 
-def _equal_keys(left: pd.Index, right: pd.Index) -> np.ndarray:
+def _equal_keys(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Pairs of positions with one key. A key that many columns have is that of near-empty ones."""
-    sides = [pd.DataFrame({"key": keys, "at": range(len(keys))}) for keys in (left, right)]
-    first, second = (side[side.groupby("key")["at"].transform("size") <= 3] for side in sides)
-    return first.merge(second, on="key")[["at_x", "at_y"]].to_numpy(int)
+    codes = np.split(pd.factorize(np.concatenate([left, right]))[0], [len(left)])
+    counts = np.array([np.bincount(own, minlength=len(left) + len(right)) for own in codes])
+    usable = ((counts > 0) & (counts <= 3)).all(axis=0)
+    places = defaultdict(list)
+    for j in np.flatnonzero(usable[codes[1]]):
+        places[codes[1][j]].append(j)
+    pairs = [(i, j) for i in np.flatnonzero(usable[codes[0]]) for j in places[codes[0][i]]]
+    return np.array(pairs, int).reshape(-1, 2)
 
 
 def _is_same(u: np.ndarray, v: np.ndarray, named: bool, n_rivals: int) -> bool:

@@ -83,7 +83,7 @@ def _table(frame: pd.DataFrame, where: str, features: list[str] | None) -> Table
 def _text(cells: Any) -> np.ndarray:
     if cells.dtype.kind == "f":
         return spell(cells.to_numpy(float, na_value=np.nan))
-    return np.array([str(cell) for cell in cells], object)
+    return np.array(list(map(str, cells.to_numpy(object))), object)
 
 
 def _rows(tables: list[Table], indexes: list[pd.Index], alone: bool) -> list[np.ndarray]:

@@ -41,7 +41,9 @@ def _origin(table: Table) -> tuple:
 
 
 def _choose(tables: list[Table], options: list[list[Key]], latent: list[list[int]]) -> Pairing:
-    if len(tables) < 2:
+    if len(tables) < 2 or all(
+        len(keys) == 1 and keys[0].sure and keys[0].evident for keys in options
+    ):
         return tuple(min(keys, key=_rank) for keys in options if any(k.evident for k in keys))
     pairings = _pairings(options)
     if not any(map(_is_telling, pairings)):

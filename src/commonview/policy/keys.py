@@ -64,7 +64,8 @@ class Key:
     @cached_property
     def added(self) -> bool:
         """Whether it looks like the row numbers that a program adds on saving."""
-        if self.table.turned or not len(self.integers):
+        has_digits = any(map(str.isdigit, self.cells[spread(self._rows, 20)]))
+        if self.table.turned or not has_digits or not len(self.integers):
             return False
         return is_added_name(self.name) or (
             self.counts and self.name.lower() in ("x", "index", "row")

@@ -34,29 +34,36 @@ def is_added_name(name: str) -> bool:
     return _ADDED.fullmatch(name) is not None
 
 
-def _rare(marked: pd.Series) -> np.ndarray:
+def _rare(marked: Any) -> np.ndarray:
     """A handful of names can stand out. Many that are alike are the table's convention."""
-    found = marked.to_numpy(bool)
+    found = np.asarray(marked, bool)
     return found & (found.sum() <= len(found) * 0.4)
 
 
+def _contain(names: Any, pattern: str) -> np.ndarray:
+    if len(names) < 1000:  # Arrow searches faster, but compiles the pattern anew
+        return np.array([bool(m) for m in map(re.compile(pattern).search, names)], bool)
+    return pd.Series(names, dtype="string[pyarrow]").str.contains(pattern).to_numpy(bool)
+
+
 def names_a_summary(names: Any) -> np.ndarray:
-    return _rare(pd.Series(names, dtype="string[pyarrow]").str.contains(_SUMMARY))
+    return _rare(_contain(names, _SUMMARY))
 
 
 def names_an_annotation(names: Any) -> np.ndarray:
-    return _rare(pd.Series(names, dtype="string[pyarrow]").str.contains(_ANNOTATION))
+    return _rare(_contain(names, _ANNOTATION))
 
 
 def are_numbered(names: Any) -> np.ndarray:
-    return pd.Series(names, dtype="string[pyarrow]").str.contains(r"\d").to_numpy(bool)
+    return _contain(names, "[0-9]")
 
 
 def stand_out(names: Any) -> np.ndarray:
     """Words among numbered names. AAAB among A0FJ and A13E is a code like them."""
-    text, numbered = pd.Series(names, dtype="string[pyarrow]"), are_numbered(names)
+    numbered = are_numbered(names)
     if numbered.all() or not numbered.any():
-        return np.zeros(len(text), bool)
+        return np.zeros(len(names), bool)
+    text = pd.Series(names, dtype="string[pyarrow]")
     code = text.str.isupper() & text.str.len().isin(text[numbered].str.len())
     code &= text[numbered].str.contains(r"\d[A-Z]").any()
     return _rare(~code & ~numbered)

@@ -53,7 +53,7 @@ class Selection:
             )
         return stay
 
-    def columns(self, option: str, table: Table, needed: Sequence[int] = ()) -> None:
+    def columns(self, option: str, table: Table, needed: Sequence[Any] = ()) -> None:
         names, spared = table.names[table.columns], np.isin(table.columns, needed)
         table.columns = table.columns[self.apply(option, table, names, spared)]
 
