@@ -76,7 +76,7 @@ def _equal_keys(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Pairs of positions with one key. A key that many columns have is that of near-empty ones."""
     codes = np.split(pd.factorize(np.concatenate([left, right]))[0], [len(left)])
     counts = np.array([np.bincount(own, minlength=len(left) + len(right)) for own in codes])
-    usable = ((counts > 0) & (counts <= 3)).all(axis=0)
+    usable: Any = ((counts > 0) & (counts <= 3)).all(axis=0)
     places = defaultdict(list)
     for j in np.flatnonzero(usable[codes[1]]):
         places[codes[1][j]].append(j)
