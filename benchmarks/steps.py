@@ -48,7 +48,15 @@ def _write_tables(folder: str, n: int, widths: tuple[int, ...], kind: str = "csv
         table.insert(0, "sample", "s" + table.index.astype(str))
         views[name] = f"{folder}/{name}.{kind}"
         getattr(table, f"to_{kind}")(views[name], index=False)
-    return {"views": views, "id": "sample", "labels": None, "groups": None, "outcome": None}
+    return {
+        "views": views,
+        "id": "sample",
+        "labels": None,
+        "groups": None,
+        "covariates": None,
+        "outcome": None,
+        "metadata": None,
+    }
 
 
 def data() -> None:

@@ -17,6 +17,7 @@ _PUBLIC = {
     "load": "methods.storage:load",
     "join_views": "methods.views:join_views",
     "rademacher_bound": "methods.deep.penalty:rademacher_bound",
+    "explain": "evaluation.explanation:explain",
     "permutation_test": "evaluation.significance:permutation_test",
 }
 __all__ = sorted(_PUBLIC)

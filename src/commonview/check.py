@@ -25,8 +25,8 @@ def check_config(file: Path, root: Path) -> None:
         print(f"Study {study.name} ({study.datasets[0].name}): {fits:,} scored fits of {labels}")
         if study.explain:
             try:
-                data, _ = check_study(study.datasets[0].parameters, study.method_names)
-                print(*(f"  {line}" for line in describe(data)), sep="\n", flush=True)
+                found = check_study(study.datasets[0].parameters, study.method_names)
+                print(*(f"  {line}" for line in describe(*found)), sep="\n", flush=True)
             except InputError as error:
                 print("  Cannot run; see below.", flush=True)
                 errors.append(f"Study {study.name}: {error}")

@@ -4,6 +4,7 @@ import argparse
 import os
 import shutil
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -102,6 +103,7 @@ def _parser() -> argparse.ArgumentParser:
         help="a file, or '{file: ..., option: ...}' as in a config; views left out are missing",
     )
     embed.add_argument("--output", "-o", required=True, help="a .csv or .parquet file")
+    embed.add_argument("--covariates", metavar="FILE", help="for a model that adjusts for some")
     embed.add_argument("--id", help="the id column; by default the one used in training")
     embed.add_argument(
         "--features-in-rows",
@@ -124,6 +126,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         if sys.argv[1:2] == ["run"]:
             run(sys.argv[2:])

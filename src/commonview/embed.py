@@ -10,7 +10,7 @@ import pandas as pd
 import yaml
 
 from commonview.datasets.tables.entries import open_entries
-from commonview.datasets.tables.read import assemble
+from commonview.datasets.tables.read import Views, assemble
 from commonview.datasets.tables.source import Source
 from commonview.errors import InputError, nearest, some
 from commonview.files import atomic
@@ -27,6 +27,7 @@ def embed_files(
     features_in_rows: Sequence[str] = (),
     sheet: Sequence[str] = (),
     decimal: str | None = None,
+    covariates: str | None = None,
 ) -> None:
     """Write each sample's shared embedding, from whichever views have that sample."""
     kind = Path(output).suffix.lower()
@@ -41,21 +42,17 @@ def embed_files(
         options[_named(f"{name}=", names)[0]]["features_in_rows"] = True
     given = [_named(entry, names) for entry in views]
     sources = {name: Source.of(options[name] | _entry(value), name) for name, value in given}
-    if any(Path(source.file).resolve() == Path(output).resolve() for source in sources.values()):
+    targets = _covariate_source(fitted.covariate_names, covariates)
+    if Path(output).resolve() in {
+        Path(s.file).resolve() for s in (*sources.values(), *targets.values())
+    }:
         raise InputError(f"{output} is also an input. Choose another output.")
     usual_id = getattr(fitted, "id_column_", None)
-    entries = open_entries(sources, {}, id or usual_id)
-    if len(sources) < len(given) or any(entry.name not in names for entry in entries):
+    entries = open_entries(sources, targets, id or usual_id)
+    if len(sources) < len(given) or any(e.is_view and e.name not in names for e in entries):
         raise InputError(f"Give each of the views {some(names)} at most once, as VIEW=FILE.")
     data = assemble(entries, id, dict(zip(names, fitted.feature_names_, strict=True)), usual_id)
-    embedding = np.concatenate(
-        [
-            fitted.transform(
-                [data.block(name, rows) if name in data.tables else None for name in names]
-            )
-            for rows in row_blocks(len(data.ids), sum(fitted.n_features_), 2**23)
-        ]
-    )
+    embedding = _embedded(fitted, names, data)
     result = pd.DataFrame(
         embedding, columns=[f"component_{j + 1}" for j in range(embedding.shape[1])]
     )
@@ -68,6 +65,39 @@ def embed_files(
     for remark in data.remarks:
         print(remark, file=sys.stderr)
     print(f"Wrote {len(result)} samples to {output}")
+
+
+def _covariate_source(names: list[str], given: str | None) -> dict[str, Source]:
+    if names and given is None:
+        raise InputError(
+            f"The model adjusts for {some(names)}. Give the new samples' values with --covariates "
+            "FILE."
+        )
+    if given is not None and not names:
+        raise InputError("--covariates: the model was fitted without any.")
+    return (
+        {"covariates": Source.of(_entry(given) | {"columns": names}, "--covariates")}
+        if given
+        else {}
+    )
+
+
+def _embedded(model: Any, names: list[str], data: Views) -> np.ndarray:
+    def views(rows: slice) -> list[Any]:
+        return [data.block(name, rows) if name in data.tables else None for name in names]
+
+    if data.covariates is None:
+        blocks = row_blocks(len(data.ids), sum(model.n_features_), 2**23)
+        return np.concatenate([model.transform(views(rows)) for rows in blocks])
+    if len(absent := data.ids[data.covariates.isna().any(axis=1)]):
+        raise InputError(
+            f"--covariates: {some(data.covariates)} must be known for every sample, but not for "
+            f"{some(absent)}."
+        )
+    # In one piece, since a new batch is centred on all of its samples.
+    return model.transform(
+        views(slice(None)), data.covariates.set_axis(model.covariate_names, axis=1)
+    )
 
 
 def _named(entry: str, names: list[str]) -> tuple[str, str]:

@@ -1,4 +1,10 @@
-"""The sizes that methods take, known without importing them."""
+"""The sizes that methods and the test take, known without importing them."""
 
 MAX_GRAM_SIDE = 25_000  # for linear methods: the smaller of samples and features
 MAX_CHANNELS = 5000  # for IDCCAE: features in all
+LEVEL = 0.05  # a component counts as real up to this p-value
+MIN_GROUPS = 6  # flipping the signs of g groups gives no p-value below 2^(1 − g)
+
+
+def too_few_groups(count: int, needed: int = MIN_GROUPS) -> str:
+    return f"There are too few groups for any finding: {count}, where {needed} are needed."

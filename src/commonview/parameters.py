@@ -127,7 +127,9 @@ RULES = {
     "id": TEXT | NONE | Rule("false", lambda value: value is False),
     "labels": MAPPING | NONE,
     "groups": MAPPING | NONE,
+    "covariates": MAPPING | NONE,
     "outcome": MAPPING | NONE,
+    "metadata": MAPPING | TEXT | NONE,
     # Metrics
     "matching": one_of("one_to_one", "majority"),
     "n_neighbors": whole(2),

@@ -37,7 +37,9 @@ def read(a="a.csv", b="b.csv", text=None, **options):
         "id": None,
         "labels": None,
         "groups": None,
+        "covariates": None,
         "outcome": None,
+        "metadata": None,
     } | options
     store.write("aligned", align({}, 0, **settings))
     return store.Stored("aligned").read()

@@ -48,7 +48,10 @@ onstart:
         if workflow.local_exec and not CONDA:
             workers.start()
         if not CONDA:  # there, only the jobs' environment has the readers
-            session.check_tables(PLAN, workflow.dag.needrun_jobs(), workflow.local_exec)
+            for line in session.check_tables(
+                PLAN, workflow.dag.needrun_jobs(), workflow.local_exec
+            ):
+                logger.warning(line)
     except InputError as error:
         raise WorkflowError(str(error)) from None
     if workflow.execution_settings.keep_incomplete:

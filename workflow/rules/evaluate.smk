@@ -20,13 +20,15 @@ rule score:
 
 
 rule explain:
-    """Significance, loadings and their stability for a model of all of a user's rows."""
+    """Significance, drivers and what the components follow, for a model of all of a user's rows."""
     input:
         PLAN.explanations.inputs,
     output:
         "results/explanations/{key}/significance.parquet",
+        "results/explanations/{key}/parts.parquet",
         "results/explanations/{key}/loadings.parquet",
         "results/explanations/{key}/variance.parquet",
+        "results/explanations/{key}/follows.parquet",
     log:
         "logs/explain/{key}.log",
     wildcard_constraints:
@@ -84,6 +86,8 @@ rule answer:
     output:
         directory("results/models/{key}"),
         report("results/tables/{key}/significance.csv", category="{key}", subcategory="Tables"),
+        report("results/tables/{key}/parts.csv", category="{key}", subcategory="Tables"),
+        report("results/tables/{key}/follows.csv", category="{key}", subcategory="Tables"),
         report("results/tables/{key}/loadings.csv", category="{key}", subcategory="Tables"),
         report("results/tables/{key}/variance.csv", category="{key}", subcategory="Tables"),
     log:

@@ -39,7 +39,9 @@ $defs:
             additionalProperties: {$ref: "#/$defs/file"}
           labels: {$ref: "#/$defs/column"}
           groups: {$ref: "#/$defs/column"}
+          covariates: {$ref: "#/$defs/columns"}
           outcome: {$ref: "#/$defs/column"}
+          metadata: {$ref: "#/$defs/table"}
       methods:
         type: [object, array]
         minProperties: 1
@@ -106,3 +108,17 @@ $defs:
     properties:
       <<: *options
       column: {type: string}
+  columns:
+    type: [object, "null"]
+    additionalProperties: false
+    required: [file, columns]
+    properties:
+      <<: *options
+      columns: *patterns
+  table:
+    type: [string, object, "null"]
+    additionalProperties: false
+    required: [file]
+    properties:
+      <<: *options
+      keep: *patterns

@@ -3,6 +3,7 @@
 One row per sample: `id`, `split`, perhaps `label` and `group`, and one fixed-size list column per
 view (`view:<name>`) and per ground truth (`truth:<name>`). One column per view, not per feature,
 keeps 20,000 features as quick to read as 20. Feature names and notes are in the metadata.
+A user's tables may add `covariate:<name>` and `related:<kind>:<name>`.
 """
 
 import json
@@ -20,7 +21,7 @@ import pyarrow.parquet as pq
 from commonview.errors import InputError
 from commonview.files import PathLike, atomic
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 has no covariates or related columns, and reads the same
 SPLITS = ("train", "tune", "test")
 _CELLS_PER_GROUP = 2**21
 
@@ -38,6 +39,8 @@ class Dataset:
     features: dict[str, Any] = field(default_factory=dict)
     notes: dict[str, Any] = field(default_factory=dict)
     views_file: Path | None = None  # another file that holds the views of the same rows
+    covariates: dict[str, np.ndarray] = field(default_factory=dict)
+    related: dict[str, np.ndarray] = field(default_factory=dict)  # to compare components with
 
     def __post_init__(self) -> None:
         if self.ids is None:
@@ -53,6 +56,8 @@ class Dataset:
             self,
             views={name: x[which] for name, x in self.views.items()},
             truth={name: x[which] for name, x in self.truth.items()},
+            covariates={name: x[which] for name, x in self.covariates.items()},
+            related={name: x[which] for name, x in self.related.items()},
             ids=self.ids[which],
             split=self.split[which],
             labels=None if self.labels is None else self.labels[which],
@@ -91,6 +96,8 @@ def write(path: PathLike, parts: Dataset | Iterable[Dataset]) -> None:
 def _table(block: Dataset) -> pa.Table:
     text = {"id": block.ids, "split": block.split, "label": block.labels, "group": block.groups}
     columns = {name: pa.array(v).cast(pa.string()) for name, v in text.items() if v is not None}
+    for kind, vectors in (("covariate", block.covariates), ("related", block.related)):
+        columns |= {f"{kind}:{name}": pa.array(x) for name, x in vectors.items()}
     for kind, matrices in (("view", block.views), ("truth", block.truth)):
         for name, x in matrices.items():
             columns[f"{kind}:{name}"] = pa.FixedSizeListArray.from_arrays(x.ravel(), x.shape[1])
@@ -119,6 +126,8 @@ class Stored:
             truth,
             header["features"],
             header["notes"],
+            covariates=_of_kind("covariate:", text),
+            related=_of_kind("related:", text),
         )
         if header["views_file"]:
             self.paths.append(Path(path).parent / header["views_file"])
@@ -164,6 +173,10 @@ class Stored:
                 dataset.views[name][start : start + len(x)] = x
             start += len(block)
         return dataset
+
+
+def _of_kind(prefix: str, columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name.removeprefix(prefix): x for name, x in columns.items() if name.startswith(prefix)}
 
 
 def _matrix(column: pa.ChunkedArray) -> np.ndarray:

@@ -33,17 +33,14 @@ def variance_explained(features: list[np.ndarray], shared: np.ndarray) -> np.nda
 
 
 def bootstrap(
-    estimator: Any, views: list[np.ndarray], shared: np.ndarray, groups: Any, count: int
+    estimator: Any, views: list[np.ndarray], shared: np.ndarray, units: np.ndarray, count: int
 ) -> np.ndarray:
-    """The loadings of refits on resampled samples or groups: refits × all features × components.
+    """The loadings of refits on resampled units: refits × all features × components.
 
     Each refit's components are matched to those of `shared` in order and sign, but not rotated.
     """
     rng = np.random.default_rng(0)
     n = len(shared)
-    units = (
-        np.arange(n) if groups is None else np.unique(groups.astype(str), return_inverse=True)[1]
-    )
     refits = []
     for _ in range(count):
         times = np.bincount(

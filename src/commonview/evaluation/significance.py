@@ -1,27 +1,62 @@
-"""Is a component real? A step-down permutation test on rows that the model never saw."""
+"""Is a component real? A step-down test that flips the signs of samples, or of whole groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy import linalg
 from sklearn.base import clone
 
 from commonview.errors import InputError
-from commonview.methods.base import correlations, standardised
-from commonview.methods.views import Views, align, row_blocks
+from commonview.evaluation import held_out
+from commonview.evaluation.independence import IndependentRows, require_groups
+from commonview.evaluation.links import Links, explained, linear_links, view_parts
+from commonview.evaluation.nonlinear_links import held_out_links
+from commonview.evaluation.samples import Samples
+from commonview.limits import LEVEL, MIN_GROUPS
+from commonview.methods.base import correlations
+from commonview.methods.views import Views
 
-MAX_TEST_ROWS = 5000
+# Of a method that is tested on held-out rows, which are three fifths of them.
+MIN_GROUPS_HELD_OUT = 10
+CAPTURED = 0.25  # the least share of a component's variance that lies in the links found
+NO_ROOM = "The views or the samples leave no room for another component."
+NOT_CAPTURED = "The next link between the views is not among the model's components."
 
 
 @dataclass(frozen=True)
 class PermutationResult:
-    p_values: np.ndarray  # entry j tests "the views share at most j components"
-    correlations: np.ndarray  # of each component, on the held-out rows
-    n_held_out: int
+    """One entry per component, in the order in which they were tested.
 
-    def n_significant(self, level: float = 0.05) -> int:
+    Attributes
+    ----------
+    p_values : ndarray
+        Entry j is the evidence that the views share at least j + 1 components. They never fall.
+        NaN if it could not be tested, and `notes` then says why.
+    view_p_values : ndarray
+        Components × views: the evidence that this view takes part in this component.
+    correlations : ndarray
+        On held-out rows, between the views that take part.
+    components : ndarray
+        The column of the embedding that each entry describes. That is 0, 1, 2 and so on, unless
+        the model puts a component that is not shared before one that is.
+    n_held_out : int
+        The number of rows behind `correlations`.
+    notes : list of str
+    missed : ndarray
+        The p-values of further links between the views, which the model has no component for.
+    """
+
+    p_values: np.ndarray
+    view_p_values: np.ndarray
+    correlations: np.ndarray
+    components: np.ndarray
+    n_held_out: int
+    notes: list[str]
+    missed: np.ndarray
+    held: held_out.HeldOut | None = field(default=None, repr=False)
+
+    def n_significant(self, level: float = LEVEL) -> int:
         return int((self.p_values <= level).sum())
 
 
@@ -32,109 +67,128 @@ def permutation_test(
     random_state: int | None = 0,
     *,
     groups: Any = None,
+    covariates: Any = None,
 ) -> PermutationResult:
-    """Fit a copy of `estimator` on half the rows, and test its components on the others.
+    """Test the components that `estimator` finds in all the rows.
 
-    A model can overfit only its own rows, so one fit serves wide data and deep networks alike.
-    A spare component can still pick up some of a real one. So, after Winkler et al. (2020), the
-    held-out scores are rotated by CCA, each step tests what the earlier ones leave, and p-values
-    never fall. For a nonlinear model, smooth functions of the earlier components go as well.
+    The null distribution comes from flipping signs at random, which keeps each sample's size, so
+    that a sample that is noisy in every view is no evidence. A linear method is tested on all
+    rows, and any other on held-out ones. Samples that lack a view or a covariate are left out.
 
-    Samples that share one of the `groups` stay in one half, and change sign together in place
-    of being permuted. g held-out groups cannot give a p-value much below 2^(1 − g).
+    Parameters
+    ----------
+    estimator : estimator
+        It is copied, and need not be fitted.
+    views : list or dict of arrays or DataFrames
+    n_permutations : int
+        The number of random flips. No p-value is below 1 / (n_permutations + 1).
+    random_state : int or None
+    groups : array or Series, optional
+        Samples of one group change sign together, and all groups count equally. Repeats of one
+        sample are grouped in any case.
+    covariates : DataFrame, Series or array, optional
+        Numbers or classes, such as age and batch. What the views share through them is ignored.
+
+    Returns
+    -------
+    PermutationResult
+
+    Raises
+    ------
+    InputError
+        If there are too few groups for any finding.
     """
     if n_permutations < 1:
         raise InputError(f"n_permutations must be at least 1, not {n_permutations}.")
-    aligned = align(views)
-    arrays = aligned.rows(complete := aligned.complete())
-    n, rng = len(arrays[0]), np.random.default_rng(random_state)
-    if groups is not None and len(groups) != len(complete):
-        raise InputError(f"groups has {len(groups)} entries for {len(complete)} samples.")
-    groups = None if groups is None else np.asarray(groups)[complete]
-    units = (
-        np.arange(n) if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
+    if not estimator.paired:
+        raise InputError(f"{type(estimator).__name__} does not look for shared components.")
+    samples = Samples.of(views, groups, covariates, estimator.scaling)
+    require_groups(samples.n_units, _groups_needed(estimator.linear))
+    model = clone(estimator).set_params(unit_length=False, manifold_components=None)
+    model.fit(samples.arrays, covariates=samples.covariates)
+    return assess(model, samples, n_permutations, np.random.default_rng(random_state))
+
+
+def _groups_needed(linear: bool) -> int:
+    return MIN_GROUPS if linear else MIN_GROUPS_HELD_OUT
+
+
+def untested(count: int, n_views: int, reason: str) -> PermutationResult:
+    nothing = np.full(count, np.nan)
+    return PermutationResult(
+        nothing,
+        np.full((count, n_views), np.nan),
+        nothing,
+        np.arange(count),
+        0,
+        [reason] * count,
+        np.zeros(0),
     )
-    count = units.max() + 1
-    held: Any = rng.permutation(count)[units] < (
-        count // 2 if groups is not None else min(n // 2, MAX_TEST_ROWS)
-    )
-    if held.sum() < 4:
-        raise InputError(
-            f"The test needs 4 held-out samples, but {count} samples or groups give {held.sum()}."
-        )
-    model = clone(estimator).fit([x[~held] for x in arrays])
-    held = np.flatnonzero(held)
-    if len(held) > MAX_TEST_ROWS:
-        held = rng.choice(held, MAX_TEST_ROWS, replace=False)
-    scores = [standardised(z) for z in model.transform_views([x[held] for x in arrays])]
-    k = min(z.shape[1] for z in scores)
-    if not model.paired:
-        raise InputError(f"{type(model).__name__} does not look for shared components.")
-    # Too many components for so few rows would correlate perfectly; those go untested.
-    variates = _canonical([z[:, : max(len(held) // 4, 1)] for z in scores])
-    p_values = np.ones(k)
-    for step in range(min(v.shape[1] for v in variates)):
-        rest, lost = _remainder(variates, step, model.linear)
-        if groups is None:
-            observed, null = _permuted(rest, n_permutations, rng)
-        else:
-            observed, null = _sign_flipped(rest, units[held], n_permutations, rng)
-        # The residuals lie in fewer dimensions than a permutation spreads them over.
-        observed *= 1 - lost / (len(held) - 1) - 1e-12
-        p_values[step] = (1 + (null >= observed).sum()) / (1 + n_permutations)
-    return PermutationResult(np.maximum.accumulate(p_values), correlations(scores), len(held))
 
 
-def _canonical(scores: list[np.ndarray]) -> list[np.ndarray]:
-    """Each view's orthonormal variates, from the most to the least correlated with the others."""
-    bases = [linalg.orth(z, 1e-8) for z in scores]
-    stacked = np.hstack(bases)
-    vectors = np.linalg.eigh(stacked.T @ stacked)[1][:, ::-1]
-    parts = np.split(vectors, np.cumsum([b.shape[1] for b in bases])[:-1])
-    return [b @ np.linalg.qr(part[:, : len(part)])[0] for b, part in zip(bases, parts, strict=True)]
+def assess(
+    model: Any, samples: Samples, n_flips: int, rng: np.random.Generator
+) -> PermutationResult:
+    """`permutation_test` of a model that has been fitted on the samples."""
+    require_groups(samples.apart.blocks.max() + 1, _groups_needed(model.linear))
+    shared, each = samples.embed(model)
+    k, apart = shared.shape[1], samples.apart
+    rows = IndependentRows(samples.units, samples.design, samples.coordinates)
+    links = linear_links(samples.coordinates, rows, k if model.linear else 1, n_flips, rng)
+    if model.linear:
+        held = held_out.cross_validated(model, apart.arrays, apart.blocks, apart.map(shared))
+    else:
+        held = held_out.in_sequence(model, apart.arrays, apart.blocks, rng)
+        own = held_out_links(held, apart.units[held.rows], apart.design[held.rows], n_flips, rng)
+        held = held.like(apart.map(shared))
+        # The first link may also show in all rows. Two looks double the p-value.
+        is_linear = links.p_values[0] < own.p_values[0]
+        own.p_values[0] = min(2 * links.p_values[0], 2 * own.p_values[0], 1)
+        links.p_values = own.p_values = np.maximum.accumulate(own.p_values)
+        if not is_linear or own.count > 1:
+            links, shared, each = own, apart.map(shared)[held.rows], held.each
+    shared, each = links.rows(shared), [links.rows(z) for z in each]
+    real = _matched(shared, links, _correlations(held, np.ones((k, len(each)), bool), best=True))
+    order = np.array([*real, *(j for j in range(k) if j not in real)], int)
+    p_values = links.p_values.copy()
+    notes = [NO_ROOM * bool(np.isnan(p)) for p in p_values]
+    parts = np.repeat(p_values[:, None], len(each), axis=1)
+    if real and len(each) > 2:
+        found = view_parts(links.family, [z[:, real] for z in each], links.flips)
+        parts[: len(real)] = np.maximum(parts[: len(real)], found)
+    missed = p_values[len(real) : links.count].copy()
+    if len(missed):
+        p_values[len(real) :], parts[len(real) :] = np.nan, np.nan
+        notes[len(real) :] = [NOT_CAPTURED] * (k - len(real))
+    taking_part = parts <= np.maximum(LEVEL, np.sort(parts, axis=1)[:, 1:2])
+    quoted = _correlations(held, (taking_part | np.isnan(parts))[np.argsort(order)])[order]
+    return PermutationResult(p_values, parts, quoted, order, len(held.rows), notes, missed, held)
 
 
-def _remainder(variates: list[np.ndarray], step: int, linear: bool) -> tuple[list[np.ndarray], int]:
-    """The variates from `step` on, free of the earlier ones, and the dimensions that this cost."""
-    if linear or not step:
-        return [v[:, step:] for v in variates], step
-    rest, lost = [], 0
-    for v in variates:
-        earlier = standardised(v[:, :step])
-        pairs = [earlier[:, a] * earlier[:, b] for a, b in combinations(range(step), 2)]
-        basis = np.column_stack([earlier, earlier**2, earlier**3, np.abs(earlier), *pairs])
-        basis = linalg.orth(standardised(basis), 1e-8)
-        rest.append(np.linalg.qr(v[:, step:] - basis @ (basis.T @ v[:, step:]))[0])
-        lost = max(lost, basis.shape[1])
-    return rest, lost
+def _matched(shared: np.ndarray, links: Links, held_correlations: np.ndarray) -> list[int]:
+    """The model's component for each link found, as far as it has one that holds up."""
+
+    def share(count: int) -> np.ndarray:
+        return np.max([explained(shared, w.scores(count)) for w in links.family], axis=0)
+
+    if not links.count:
+        return []
+    free = np.flatnonzero((share(links.count) >= CAPTURED) & ~(held_correlations <= 0)).tolist()
+    found = []
+    for count in range(1, min(links.count, len(free)) + 1):
+        likeness = np.minimum(share(count), 0.5)  # among good matches, the model's order decides
+        found.append(int(max(free, key=likeness.__getitem__)))
+        free.remove(found[-1])
+    return found
 
 
-def _permuted(
-    views: list[np.ndarray], count: int, rng: np.random.Generator
-) -> tuple[float, np.ndarray]:
-    """Pillai's trace summed over pairs of views: as observed, and under each permutation."""
-    n, k = views[0].shape
-    null = []
-    for block in row_blocks(count, n * k, 2**18):
-        rows = np.broadcast_to(np.arange(n), (len(range(count)[block]), n))
-        null.append(
-            _pillai([views[0], *(v.take(rng.permuted(rows, axis=1), 0) for v in views[1:])])
-        )
-    return float(_pillai(views)), np.concatenate(null)
-
-
-def _pillai(views: list[np.ndarray]) -> Any:
-    return sum(((a.mT @ b) ** 2).sum(axis=(-2, -1)) for a, b in combinations(views, 2))
-
-
-def _sign_flipped(
-    views: list[np.ndarray], units: np.ndarray, count: int, rng: np.random.Generator
-) -> tuple[float, np.ndarray]:
-    unit = np.unique(units, return_inverse=True)[1]
-    flips = rng.choice(np.array([-1, 1], np.int8), (len(views), count, unit.max() + 1))
-    null = np.zeros(count)
-    for (a, first), (b, second) in combinations(zip(views, flips, strict=True), 2):
-        products = np.zeros((unit.max() + 1, a.shape[1], b.shape[1]))
-        np.add.at(products, unit, a[:, :, None] * b[:, None, :])
-        null += (((first * second) @ products.reshape(len(products), -1)) ** 2).sum(axis=1)
-    return float(_pillai(views)), null
+def _correlations(
+    held: held_out.HeldOut, taking_part: np.ndarray, best: bool = False
+) -> np.ndarray:
+    """For each component, the mean or the best over the pairs of its views."""
+    if len(held.rows) < 3:
+        return np.full(len(taking_part), np.nan)
+    pairs = list(combinations(range(len(held.each)), 2))
+    each = np.array([correlations([held.each[a], held.each[b]]) for a, b in pairs])
+    used = np.array([taking_part[:, a] & taking_part[:, b] for a, b in pairs])
+    return each.max(axis=0) if best else each.mean(axis=0, where=used)

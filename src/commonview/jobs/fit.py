@@ -15,12 +15,13 @@ import pyarrow.parquet as pq
 from commonview import __version__
 from commonview.datasets import store
 from commonview.files import atomic, digest, file_digest, write_json
+from commonview.methods.covariates import Covariates
+from commonview.methods.sizes import usual_components
 from commonview.methods.storage import load
 from commonview.registry import METHODS, resolve
 from commonview.study import paths
 
 FORMAT_VERSION = 1
-DEFAULT_COMPONENTS = 5
 
 
 def run(spec: dict, options: dict) -> None:
@@ -38,8 +39,7 @@ def _fit(spec: dict, options: dict, device: str) -> None:
     parameters = dict(spec["parameters"])
     watched = {key: parameters.pop(key, {}) for key in ("stop_on", "track")}
     model = resolve(METHODS[spec["method"]].target)()
-    # Without a number in the config, ask for no more components than the data can hold.
-    room = min(DEFAULT_COMPONENTS, *data.widths.values(), max(len(data.samples) // 8, 1))
+    room = usual_components(data.widths.values(), len(data.samples), options["deep"])
     implied = {"random_state": spec["seed"], "device": device, "n_components": room}
     model.set_params(**{k: v for k, v in implied.items() if hasattr(model, k)} | parameters)
 
@@ -53,11 +53,12 @@ def _fit(spec: dict, options: dict, device: str) -> None:
         )
         extras["overwrite"] = True
         extras["tune"] = tune and list(tune.views.values())
+        extras["tune_covariates"] = tune and _covariates(tune)
         if any(watched.values()):
             extras |= resolve("jobs.watch:callbacks")(watched, train, tune, spec["seed"])
         del tune
     fitting = time.time()
-    model.fit(list(train.views.values()), **extras)
+    model.fit(list(train.views.values()), covariates=_covariates(train), **extras)
     seconds = time.time() - fitting
     del train, extras
 
@@ -65,6 +66,7 @@ def _fit(spec: dict, options: dict, device: str) -> None:
     model.feature_names_ = [data.samples.features.get(name) for name in data.widths]
     model.save(folder / paths.MODEL)
     status = "collapsed" if getattr(model, "collapsed_", None) else "ok"
+    _add_held_out_classes(model, data)
     store.write(folder / paths.EMBEDDINGS, _embeddings(model, data, status))
     with atomic(folder / paths.HISTORY) as scratch:
         history = pa.table(getattr(model, "history_", {"epoch": np.zeros(0, int)}))
@@ -99,6 +101,20 @@ def _fit(spec: dict, options: dict, device: str) -> None:
     (folder / "checkpoint").unlink(missing_ok=True)
 
 
+def _covariates(rows: store.Dataset) -> Covariates | None:
+    return Covariates(rows.covariates) if rows.covariates else None
+
+
+def _add_held_out_classes(model: Any, data: store.Stored) -> None:
+    """A batch that has no training row is centred on its own, or its shift would be scored."""
+    if (known := _covariates(data.samples)) and (new := model.adjustment_.is_new(known)).any():
+        arrays = [
+            np.vstack(x)
+            for x in zip(*(b.views.values() for b in data.blocks(keep=new)), strict=True)
+        ]
+        model.adjustment_ = model.adjustment_.extended(arrays, known[new], fewest=1)
+
+
 def _embeddings(model: Any, data: store.Stored, status: str) -> Iterator[store.Dataset]:
     names = list(data.widths)
     raw = not hasattr(model, "n_components")
@@ -112,7 +128,7 @@ def _embeddings(model: Any, data: store.Stored, status: str) -> Iterator[store.D
     for block in data.blocks():
         arrays = list(block.views.values())
         dtype = np.float32 if any(x.dtype == np.float32 for x in arrays) else np.float64
-        parts = [(shared, *each) for shared, each in model.embed_blocks(arrays)]
+        parts = [(shared, *each) for shared, each in model.embed_blocks(arrays, _covariates(block))]
         shared, *each = (np.concatenate(part, dtype=dtype) for part in zip(*parts, strict=True))
         views = dict(zip(names, each, strict=True))
         if not raw or model.manifold_components or model.unit_length:  # else just the views again

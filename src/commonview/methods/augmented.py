@@ -9,6 +9,7 @@ from commonview.errors import InputError
 from commonview.methods.base import Embedding, Estimator
 from commonview.methods.mcca import MCCA
 from commonview.methods.parafac2 import PARAFAC2
+from commonview.methods.views import row_blocks
 
 
 @dataclass(repr=False, eq=False)
@@ -48,7 +49,9 @@ class Augmented(Estimator):
         self.first_ = first or wanted.fit(arrays)
         weights = [1.0] * len(arrays) + [self.aux_weight * self._average_view()]
         self.second_ = self._stage(self.stages[1], view_weights=weights)
-        self.second_.fit([*arrays, self.first_.transform(arrays)])
+        blocks = row_blocks(len(arrays[0]), sum(self.first_.n_features_))
+        auxiliary = [self.first_._project([x[rows] for x in arrays])[0] for rows in blocks]
+        self.second_.fit([*arrays, np.vstack(auxiliary)])
 
     def _average_view(self) -> float:
         """The weight at which the auxiliary view counts as much as an average one."""

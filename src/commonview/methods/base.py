@@ -1,6 +1,7 @@
 """What every estimator shares: input checks, scaling, embedding in blocks, scoring, saving."""
 
-from collections.abc import Iterator, Mapping
+import warnings
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, fields
 from itertools import combinations
@@ -10,12 +11,13 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from commonview.errors import InputError, nearest
+from commonview.errors import InputError, nearest, some
 from commonview.files import PathLike
 from commonview.methods import storage
+from commonview.methods.covariates import FEWEST_OF_NEW_LEVEL, Adjustment, Covariates
 from commonview.methods.normal_scores import joint_tables
 from commonview.methods.scaling import Scaler
-from commonview.methods.views import Views, align, has_view, row_blocks
+from commonview.methods.views import Aligned, Views, align, has_view, row_blocks
 from commonview.parameters import check
 
 # The shared embedding, and each view's own (None for a missing view).
@@ -47,11 +49,14 @@ class Estimator(BaseEstimator):
     linear: ClassVar[bool] = True
     paired: ClassVar[bool] = True  # component j means the same in every view
 
-    def fit(self, views: Views, y: Any = None, **options: Any) -> Self:
+    def fit(self, views: Views, y: Any = None, *, covariates: Any = None, **options: Any) -> Self:
         """Learn from a list or dict of arrays or DataFrames with samples in rows. `y` is ignored.
 
-        A row that is all NaN in a view lacks that view, and is not trained on. `remarks_` says
-        what was left out.
+        The effects of `covariates`, a DataFrame, Series or array of numbers or classes, are removed
+        from every feature first. The model keeps them, and then needs new samples' covariates too.
+
+        A row that is all NaN in a view lacks that view. It is not trained on, and nor is one that
+        lacks a covariate. `remarks_` says what was left out.
         """
         for field in fields(self):
             check(field.name, getattr(self, field.name), f"{type(self).__name__}: {field.name}")
@@ -60,14 +65,24 @@ class Estimator(BaseEstimator):
         if isinstance(views, Mapping):
             self.view_names_ = list(views)
         aligned = align(views)
-        arrays = aligned.rows(aligned.complete())
+        used = aligned.complete()
+        if covariates is not None:
+            covariates = Covariates.of(aligned.per_sample(covariates, "covariates"))
+            used &= covariates.known()
+        arrays = aligned.rows(used)
         self.feature_names_, self.remarks_ = aligned.names, aligned.remarks
-        if lacking := aligned.samples.sum() - len(arrays[0]):
-            self.remarks_.append(f"Samples that lack a view ({lacking}) were left out.")
+        if lacking := aligned.samples.sum() - used.sum():
+            self.remarks_.append(
+                f"Samples that lack a view or a covariate ({lacking}) were left out."
+            )
         if len(arrays[0]) < 3:
             raise InputError(
                 f"At least 3 samples with every view are needed, got {len(arrays[0])}."
             )
+        self.__dict__.pop("adjustment_", None)
+        if covariates is not None:
+            self.adjustment_ = Adjustment.fit(arrays, covariates[used])
+            arrays = self.adjustment_.apply(arrays, covariates[used])
         self._fit(arrays, **options)
         if self.manifold_components:
             from commonview.methods.neighbours import eigenmap
@@ -79,44 +94,75 @@ class Estimator(BaseEstimator):
         self.n_features_ = [x.shape[1] for x in arrays]
         return self
 
-    def transform(self, views: Views) -> np.ndarray:
+    def transform(self, views: Views, covariates: Any = None) -> np.ndarray:
         """The shared embedding, samples × components.
 
         A missing view may be None, or a row of NaN. A sample is embedded from the views it has.
         """
-        return np.concatenate([shared for shared, _ in self.embed_blocks(views)])
+        return np.concatenate([shared for shared, _ in self.embed_blocks(views, covariates)])
 
-    def transform_views(self, views: Views) -> list[Any]:
+    def transform_views(self, views: Views, covariates: Any = None) -> list[Any]:
         """One embedding per view, from that view alone; NaN for a sample that lacks it."""
-        blocks = zip(*(each for _, each in self.embed_blocks(views)), strict=True)
+        blocks = zip(*(each for _, each in self.embed_blocks(views, covariates)), strict=True)
         return [None if parts[0] is None else np.concatenate(parts) for parts in blocks]
 
     def fit_transform(self, views: Views, y: Any = None, **options: Any) -> np.ndarray:
-        return self.fit(views, y, **options).transform(views)
+        return self.fit(views, y, **options).transform(views, options.get("covariates"))
 
-    def score(self, views: Views, y: Any = None) -> float:
+    def score(self, views: Views, y: Any = None, covariates: Any = None) -> float:
         """The correlation between the views' embeddings, averaged over components."""
         if not self.paired:
             raise InputError(f"{type(self).__name__} does not pair components across views.")
-        return float(correlations(self.transform_views(views)).mean())
+        return float(correlations(self.transform_views(views, covariates)).mean())
 
     def save(self, path: PathLike) -> None:
         """Write the fitted model as a safetensors file, which `commonview.load` reads."""
         check_is_fitted(self)
         storage.save(self, path)
 
-    def embed_blocks(self, views: Views) -> Iterator[Embedding]:
+    def embed_blocks(self, views: Views, covariates: Any = None) -> Iterator[Embedding]:
         """Both kinds of embedding for one block of rows after another."""
         check_is_fitted(self)
-        arrays = align(self._in_fitted_order(views), self.feature_names_).arrays
-        for i, (x, width) in enumerate(zip(arrays, self.n_features_, strict=True)):
+        aligned = align(self.in_fitted_order(views), self.feature_names_)
+        for i, (x, width) in enumerate(zip(aligned.arrays, self.n_features_, strict=True)):
             if x is not None and x.shape[1] != width:
                 raise InputError(f"View {i} has {x.shape[1]} columns; the model expects {width}.")
-        n_rows = next(len(x) for x in arrays if x is not None)
-        for rows in row_blocks(n_rows, min(sum(self.n_features_), 8192)):
-            yield self._embed_incomplete([None if x is None else x[rows] for x in arrays])
+        adjust = self._adjuster(aligned, covariates)
+        for rows in row_blocks(len(aligned.samples), min(sum(self.n_features_), 8192)):
+            yield self._embed_incomplete(adjust(rows))
 
-    def _in_fitted_order(self, views: Views) -> Views:
+    @property
+    def covariate_names(self) -> list[str]:
+        """The covariates that the model was fitted with."""
+        return self.adjustment_.names if "adjustment_" in vars(self) else []
+
+    def _adjuster(
+        self, aligned: Aligned, covariates: Any, fewest: int = FEWEST_OF_NEW_LEVEL
+    ) -> Callable[[slice], list[Any]]:
+        """A function from some of the rows to their views, without the covariates' effects."""
+
+        def cut(rows: slice) -> list[Any]:
+            return [None if x is None else x[rows] for x in aligned.arrays]
+
+        if covariates is None and self.covariate_names:
+            raise InputError(
+                f"The model adjusts for {some(self.covariate_names)}. Pass `covariates`."
+            )
+        if covariates is None:
+            return cut
+        if not self.covariate_names:
+            raise InputError("The model was fitted without covariates.")
+        own = self.adjustment_.conform(Covariates.of(aligned.per_sample(covariates, "covariates")))
+        adjustment = self.adjustment_.extended(aligned.arrays, own, fewest)
+        if len(new := adjustment.terms[len(self.adjustment_.terms) :]) and fewest > 1:
+            listing = some(f"{name} {level}" for name, level in new)
+            warnings.warn(
+                f"New to the model, so centred on their own samples: {listing}.", stacklevel=4
+            )
+        return lambda rows: adjustment.apply(cut(rows), own[rows])
+
+    def in_fitted_order(self, views: Views) -> Views:
+        """A dict of views as a list, if the model knows their names."""
         if not (isinstance(views, Mapping) and hasattr(self, "view_names_")):
             return views
         for name in views.keys() - self.view_names_:

@@ -47,11 +47,12 @@ def choose_ridges(spectra: Spectra, ridge: float | str) -> tuple[list[float], li
     """
     budget = max(spectra.n_samples / SAMPLES_PER_DIMENSION, 1)
     spectrum = [basis.variances for basis in spectra.bases]
-    ridges = [_ridge_for(v, budget) if ridge == "auto" else float(ridge) for v in spectrum]
+    ridges = [ridge_for(v, budget) if ridge == "auto" else float(ridge) for v in spectrum]
     return ridges, [v / (v + each) for v, each in zip(spectrum, ridges, strict=True)]
 
 
-def _ridge_for(variances: np.ndarray, dimensions: float) -> float:
+def ridge_for(variances: np.ndarray, dimensions: float) -> float:
+    """The smallest ridge that leaves at most this many effective dimensions."""
     if len(variances) <= dimensions:
         return 0.0
 

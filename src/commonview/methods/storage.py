@@ -10,10 +10,12 @@ from safetensors.numpy import save as serialise
 
 from commonview.errors import InputError
 from commonview.files import PathLike, atomic
+from commonview.methods.covariates import Adjustment
 from commonview.methods.scaling import Scaler
 from commonview.registry import METHODS, resolve
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 has no covariates, and reads the same
+_PARTS = {"Scaler": Scaler, "Adjustment": Adjustment}
 _ESTIMATORS = {method.target.partition(":")[2]: method.target for method in METHODS.values()}
 
 
@@ -53,9 +55,9 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         return {"dict": {key: _encode(item, arrays) for key, item in value.items()}}
     if hasattr(value, "state_dict"):
         return None  # a user's module; its weights are among the learned arrays
-    if isinstance(value, Scaler) or hasattr(value, "get_params"):
+    if isinstance(value, Scaler | Adjustment) or hasattr(value, "get_params"):
         name = type(value).__name__
-        if name not in (*_ESTIMATORS, "Scaler"):
+        if name not in (*_ESTIMATORS, *_PARTS):
             raise InputError(f"{name} is not in commonview's registry, so it could not be loaded.")
         given = {field.name: getattr(value, field.name) for field in fields(value)}
         learned = {key: item for key, item in vars(value).items() if key.endswith("_")}
@@ -74,7 +76,7 @@ def _decode(value: Any, file: Any) -> Any:
         return tuple(_decode(value["tuple"], file))
     if "dict" in value:
         return {key: _decode(item, file) for key, item in value["dict"].items()}
-    kind = Scaler if value["class"] == "Scaler" else resolve(_ESTIMATORS[value["class"]])
+    kind = _PARTS.get(value["class"]) or resolve(_ESTIMATORS[value["class"]])
     instance = kind(**_decode(value["given"], file))
     vars(instance).update(_decode(value["learned"], file))
     return instance

@@ -19,6 +19,23 @@ class Aligned:
     names: list[Names]
     samples: np.ndarray  # false for a row that only summarises the others
     remarks: list[str]
+    index: Any = None  # of the first DataFrame
+
+    def per_sample(self, given: Any, name: str) -> Any:
+        """Groups or covariates in the views' order. A pandas index is matched with theirs."""
+        labelled = _is_pandas(given, "Series") or _is_pandas(given, "DataFrame")
+        if labelled and self.index is not None and not given.index.equals(self.index):
+            if given.index.is_unique and self.index.isin(given.index).all():
+                return given.loc[self.index]
+            if not any(np.array_equal(own, range(len(own))) for own in (given.index, self.index)):
+                raise InputError(
+                    f"{name} lacks some of the views' index: "
+                    f"{some(self.index.difference(given.index))}."
+                )
+        count = len(next(iter(given.values())) if isinstance(given, Mapping) else given)
+        if count != len(self.samples):
+            raise InputError(f"{name} has {count} entries for {len(self.samples)} samples.")
+        return given
 
     def complete(self) -> np.ndarray:
         """Which rows are samples that have every view."""
@@ -87,7 +104,8 @@ def align(views: Views, fitted_names: list[Names] | None = None) -> Aligned:
         raise InputError(f"Views must have the same samples in rows, got {some(counts)} rows.")
     arrays, names = zip(*(found.get(i, (None, None)) for i in range(len(views))), strict=True)
     samples = np.ones(counts[0], bool) if samples is None else samples
-    return Aligned(list(arrays), list(names), samples, remarks)
+    index = next((frame.index for frame in frames.values()), None)
+    return Aligned(list(arrays), list(names), samples, remarks, index)
 
 
 def _is_pandas(view: Any, kind: str) -> bool:

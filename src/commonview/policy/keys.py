@@ -135,7 +135,8 @@ def _search(table: Table) -> tuple[list[Key], list[int]]:
         if missing[i] >= 0.4 or (spelled[i] and _written_as_codes(table.text(j))):
             key = Key(table, name, j, True)
             is_text = len(key.distinct) > 0 and (len(x) <= n * 0.6 or whole[i])
-            keys += [key] * (is_text and (len(key.distinct) > n / 2 or is_id_name(name)))
+            if is_text and (len(key.distinct) > n / 2 or is_id_name(name)):
+                keys.append(key)
         elif whole[i] and (is_id_name(name) or is_added_name(name)):
             keys.append(Key(table, name, j, False))
         elif spaced[i] and is_whole(x) and (count := len(np.unique(x))) >= 0.9 * len(x):

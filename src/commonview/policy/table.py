@@ -74,7 +74,7 @@ class Table:
 
     def is_text(self) -> Any:
         """A sparse mask of the cells in use that hold text."""
-        return (self.words > 0)[:, self.columns][self.rows]
+        return (self.words[:, self.columns] > 0)[self.rows]
 
     def say(self, decision: str) -> None:
         self.remarks.append(f"{self.where}: {decision}.")

@@ -4,9 +4,12 @@ import numpy as np
 import pandas as pd
 
 from commonview.datasets.store import Stored
+from commonview.evaluation.explanation import Explanation
 from commonview.evaluation.selection import half_width
 from commonview.registry import METHODS, METRICS
-from commonview.reporting.results import LEVEL, SPLIT_TITLES, STABLE, Results, describe_point
+from commonview.reporting.results import SPLIT_TITLES, Results, describe_point
+from commonview.reporting.verdicts import verdicts
+from commonview.study import paths
 
 
 def findings(results: Results) -> list[str]:
@@ -28,39 +31,12 @@ def findings(results: Results) -> list[str]:
 
 def _components(results: Results) -> list[str]:
     label = results.leading_method()
-    test = results.answer("significance").query("method == @label")
-    if test["p_value"].isna().all():
+    tables = (results.answer(table) for table in paths.ANSWERS)
+    found = Explanation(*(table[table["method"] == label] for table in tables))
+    if (found.significance["status"] != "ok").any():
         return [f"{results.title(label)} collapsed on all rows, so its components were not tested."]
-    real = test[test["p_value"] <= LEVEL]
-    how = f"{results.title(label)}, tested on {test['held_out'].iloc[0]} held-out samples"
-    if real.empty:
-        return [
-            "There is no evidence that the views share anything (p = "
-            f"{test['p_value'].iloc[0]:.2g}; {how}). "
-            "A weak link could still go unseen with this many samples or groups."
-        ]
-    count = f"{len(real)} component{'s' * (len(real) > 1)}"
-    more = " That is all that were fitted, so raise n_components to look for more." * (
-        len(real) == len(test)
-    )
-    lines = [
-        f"The views share at least {count} (p ≤ {real['p_value'].max():.2g}; {how}). "
-        f"Held-out correlation: {', '.join(f'{r:.2f}' for r in real['correlation'])}.{more}"
-    ]
-    loadings = results.answer("loadings").query(f"method == @label and stability >= {STABLE}")
-    for component in real["component"][:3]:
-        own = loadings[loadings["component"] == component]
-        top = (
-            own.loc[own["loading"].abs().sort_values(ascending=False).index].groupby("view").head(3)
-        )
-        drivers = "; ".join(
-            f"{', '.join(rows['feature'])} in {view}" for view, rows in top.groupby("view")
-        )
-        lines.append(
-            f"Component {component} is driven by "
-            f"{drivers or 'no feature that is stable under resampling'}."
-        )
-    return lines
+    covariates = list(Stored(results.study["runs"][0]["data"]).samples.covariates)
+    return verdicts(found, results.title(label), covariates)
 
 
 def _best(results: Results, metric: str) -> list[str]:

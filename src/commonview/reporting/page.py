@@ -9,6 +9,7 @@ from jinja2 import Environment
 
 from commonview import __version__
 from commonview.datasets.store import Stored
+from commonview.limits import LEVEL
 from commonview.registry import METRICS
 from commonview.reporting.findings import findings
 from commonview.reporting.results import Results, describe_point
@@ -31,7 +32,7 @@ def _section(results: Results) -> dict:
     sizes = ", ".join(f"{view} ({width:,} features)" for view, width in data.widths.items())
     splits = ", ".join(f"{(data.samples.split == split).sum():,} {split}" for split in data.splits)
     tables = [("Scores, as mean ± standard deviation (runs)", side_by_side(results))]
-    models = []
+    models, notes = [], []
     if study["dataset"] == "tables":
         tables = [
             ("Scores on held-out rows, with 95% intervals over the folds", _with_intervals(results))
@@ -43,7 +44,22 @@ def _section(results: Results) -> dict:
         tables.append(
             ("Held-out correlation and p-value of each component", _significance(results, test))
         )
+        if len(data.widths) > 2 and len(parts := _parts(results)):
+            tables.append(
+                (
+                    "p-value of each view's part in the real components of "
+                    f"{results.title(results.leading_method())}",
+                    parts,
+                )
+            )
+        notes = [
+            f"Not tested, for {results.title(method)}: {note}"
+            for method, note in test[["method", "note"]].drop_duplicates().to_numpy()
+            if note
+        ]
     return {
+        "notes": notes,
+        "covariates": bool(data.samples.covariates),
         "name": name,
         "title": study["title"],
         "findings": findings(results),
@@ -94,10 +110,16 @@ def _significance(results: Results, test: pd.DataFrame) -> pd.DataFrame:
     table: dict[str, dict[str, str]] = {}
     for row in test.to_dict("records"):
         name = ", ".join(filter(None, [results.title(row["method"]), row["settings"]]))
-        text = (
-            f"{row['correlation']:.2f}, p = {row['p_value']:.2g}"
-            if row["status"] == "ok"
-            else "collapsed"
-        )
+        parts = [f"{row['correlation']:.2f}"] * pd.notna(row["correlation"])
+        parts.append(f"p = {row['p_value']:.2g}" if pd.notna(row["p_value"]) else "not tested")
+        text = ", ".join(parts) if row["status"] == "ok" else "collapsed"
         table.setdefault(name, {"Method": name})[f"Component {row['component']}"] = text
     return pd.DataFrame(table.values())
+
+
+def _parts(results: Results) -> pd.DataFrame:
+    test, parts = (results.answer(table) for table in ("significance", "parts"))
+    real = test[(test["method"] == results.leading_method()) & (test["p_value"] <= LEVEL)]
+    own = parts.merge(real[["method", "component"]])
+    table = own.pivot(index="view", columns="component", values="p_value").map("{:.2g}".format)
+    return table.add_prefix("Component ").rename_axis("View").reset_index()

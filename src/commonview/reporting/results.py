@@ -12,8 +12,6 @@ from commonview.registry import METHODS
 from commonview.study import paths
 
 AXIS_TITLES = {"rho": "ρ", "top_k": "K", "boxes": "Boxes", "n_components": "Components"}
-# A component counts as real up to this p-value, and a loading as stable from this share of refits.
-LEVEL, STABLE = 0.05, 0.9
 SPLIT_TITLES = {"train": "training rows", "tune": "tuning rows", "test": "test rows"}
 # Five folds: a fifth of the rows test and three fifths train.
 _FOLD_OVERLAP = 1 / 3
@@ -109,16 +107,17 @@ class Results:
         return pd.read_parquet(paths.fit_file(run["fit"], paths.HISTORY))
 
     def answer(self, table: str) -> pd.DataFrame:
-        """The significance, loadings or variance table of a user's own data."""
+        """One of the `paths.ANSWERS` about a user's own data."""
         if table not in self._answers:
             self._answers[table] = self._read_answer(table)
         return self._answers[table]
 
     def _read_answer(self, table: str) -> pd.DataFrame:
-        text = dict.fromkeys(["method", "view", "feature", "settings"], str)
+        text = dict.fromkeys(["method", "view", "feature", "settings", "note", "name"], str)
+        numbers = ["p_value", "correlation", "missed", "q_value"]
         path = paths.table_file(self.name, f"{table}.csv")
         return pd.read_csv(
-            path, dtype=text, keep_default_na=False, na_values={"p_value": "", "correlation": ""}
+            path, dtype=text, keep_default_na=False, na_values=dict.fromkeys(numbers, "")
         )
 
     def leading_method(self) -> str:

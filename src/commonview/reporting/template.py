@@ -16,7 +16,8 @@ CAPTIONS = {
     "components": "Left: each component's correlation on held-out rows; filled if p ≤ 0.05. Right: "
     "the share of each view's standardised variance that a component adds to those before it.",
     "loadings": "The features that correlate most with each component, with the range of 90% of "
-    "bootstrap refits. Filled if the sign held in 90% of them.",
+    "bootstrap refits. Filled if it is a driver: one that follows the other views on held-out "
+    "rows, with false discoveries controlled.",
 }
 
 PAGE = """\
@@ -66,6 +67,7 @@ pre { background: #f4f4f4; padding: .7rem; overflow-x: auto; }
 {% endfor %}
 </table></div>
 {% endfor %}
+{% for line in study.notes %}<p>{{ line }}</p>{% endfor %}
 {% for image, caption in study.figures %}
 <figure><img alt="{{ caption }}" src="data:image/png;base64,{{ image }}">
 <figcaption>{{ caption }}</figcaption></figure>
@@ -74,7 +76,8 @@ pre { background: #f4f4f4; padding: .7rem; overflow-x: auto; }
 <p>Models fitted on all rows are in <code>results/models/{{ study.name }}/</code>.
 To embed new samples, give one file for each view that you have:</p>
 <pre>commonview embed {{ study.models[0] }}
-{%- for view in study.views %} {{ view | quote }}=FILE{% endfor %} --output new.csv</pre>
+{%- for view in study.views %} {{ view | quote }}=FILE{% endfor %}
+{{- " --covariates FILE" if study.covariates }} --output new.csv</pre>
 {% endif %}
 <p>The numbers are in <code>results/tables/{{ study.name }}/</code>.</p>
 {% endfor %}

@@ -11,6 +11,7 @@ MODEL, EMBEDDINGS, HISTORY, PROVENANCE = (
     "history.parquet",
     "provenance.json",
 )
+ANSWERS = ("significance", "parts", "loadings", "variance", "follows")  # an explanation's tables
 
 
 def key(

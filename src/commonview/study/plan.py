@@ -228,7 +228,7 @@ class Plan:
         device = self.fits[fit].options["device"]
         shape = (min(draw.shape[0], 10_000), draw.shape[1])
         cost = costs.of_fit(
-            shape, method.name, method.parameters, device != "cpu", options["bootstrap"] + 10
+            shape, method.name, method.parameters, device != "cpu", options["bootstrap"] + 20
         )
         cost = costs.Cost(
             max(cost.megabytes, self.fits[fit].cost.megabytes),
@@ -309,10 +309,7 @@ class Plan:
             self._add(self.answers, name, "answer", [], [*tables, *inputs], spec, True)
             tables += [
                 f"results/models/{name}",
-                *(
-                    paths.table_file(name, f"{t}.csv")
-                    for t in ("significance", "loadings", "variance")
-                ),
+                *(paths.table_file(name, f"{t}.csv") for t in paths.ANSWERS),
             ]
         first = [run for run in runs if run["seed"] == study.seeds[0]]
         tables += dict.fromkeys(run["data"] for run in first)
@@ -337,5 +334,8 @@ class Plan:
 def _user_files(parameters: Settings) -> list[str]:
     views = parameters.get("views") or {}
     entries = [views] if isinstance(views, str) else list(views.values())
-    entries += [parameters.get(key) for key in ("file", "labels", "groups", "outcome")]
+    entries += [
+        parameters.get(key)
+        for key in ("file", "labels", "groups", "covariates", "outcome", "metadata")
+    ]
     return sorted({e if isinstance(e, str) else e["file"] for e in entries if e})

@@ -11,7 +11,18 @@ from commonview.errors import InputError, nearest
 
 MAX_DEPTH, MAX_VALUES = 20, 1_000_000
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_TEXT_KEYS = {"title", "views", "labels", "groups", "outcome", "file", "id", "data_mirror"}
+_TEXT_KEYS = {
+    "title",
+    "views",
+    "labels",
+    "groups",
+    "covariates",
+    "outcome",
+    "metadata",
+    "file",
+    "id",
+    "data_mirror",
+}
 _FLAG_KEYS = {"header", "features_in_rows"}
 _WORDS = {"true": True, "false": False, "null": None}
 

@@ -30,8 +30,11 @@ def lock() -> FileLock:
     return held
 
 
-def check_tables(plan: Plan, jobs: Iterable[Any], local: bool) -> None:
-    """Read the users' tables that these jobs need, so that no fit starts before an error shows."""
+def check_tables(plan: Plan, jobs: Iterable[Any], local: bool) -> list[str]:
+    """Read the users' tables that these jobs need, so that no fit starts before an error shows.
+
+    Returns warnings.
+    """
     jobs = [job for job in jobs if job.rule.name.startswith(("dataset", "fit"))]
     built = {str(job.output[0]): job.wildcards.key for job in jobs}
     needed = {*built, *(str(file) for job in jobs for file in job.input)}
@@ -58,6 +61,8 @@ def check_tables(plan: Plan, jobs: Iterable[Any], local: bool) -> None:
         )
         if done.returncode:
             raise InputError(done.stderr.strip().removeprefix("Error: "))
+        return done.stdout.splitlines()
+    return []
 
 
 def remove_outdated(outputs: Iterable[Iterable[str]]) -> None:

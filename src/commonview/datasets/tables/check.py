@@ -1,32 +1,36 @@
 """Whether a study's methods can take its tables, and what `commonview check` says of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from commonview.datasets.store import Dataset
-from commonview.datasets.tables.align import as_dataset
+from commonview.datasets.tables.align import study_samples, with_metadata
 from commonview.datasets.tables.entries import Entry
 from commonview.datasets.tables.formats import reading
 from commonview.datasets.tables.read import Views, read_study
 from commonview.errors import InputError, some
 from commonview.limits import MAX_CHANNELS, MAX_GRAM_SIDE
+from commonview.policy.table import Table
 from commonview.registry import METHODS
 
 
 def check_study(
     parameters: dict[str, Any], methods: Sequence[str]
-) -> tuple[Views, Iterator[Dataset]]:
-    """Read a study's tables, raising whatever would stop it later."""
+) -> tuple[Views, Dataset, np.ndarray]:
+    """Read a study's tables as `align` does, raising whatever would stop the study later."""
     given = dict(parameters)
     views, id = given.pop("views"), given.pop("id", None)
-    data = read_study(views, id, given, lambda entries: _check_files(entries, methods))
-    blocks = as_dataset(data, id, given)
+    data = read_study(
+        views, id, with_metadata(views, given), lambda entries: _check_files(entries, methods)
+    )
+    samples, keep = study_samples(data, id, given)
     widths = [len(table.columns) for table in data.tables.values()]
     files = [table.where for table in data.tables.values()]
-    _check_size(data.present.all(axis=0).sum(), sum(widths), methods, files)
+    _check_size(len(keep), sum(widths), methods, files)
     if "cca" in methods and len(widths) != 2:
         raise InputError(f"cca takes two views, and there are {len(widths)}. Use 'mcca'.")
     if sum(widths) > MAX_CHANNELS and any("idccae" in method for method in methods):
@@ -34,7 +38,7 @@ def check_study(
             f"{some(files)}: {sum(widths):,} features are too many for IDCCAE, which takes "
             f"{MAX_CHANNELS:,}."
         )
-    return data, blocks
+    return data, samples, keep
 
 
 def _check_files(entries: list[Entry], methods: Sequence[str]) -> None:
@@ -73,7 +77,13 @@ def _check_size(
         )
 
 
-def describe(data: Views) -> list[str]:
+def _place_of_ids(table: Table) -> str:
+    if table.ids is None:
+        return "by position"
+    return "the header" if table.turned else table.id_name or "unnamed"
+
+
+def describe(data: Views, samples: Dataset, keep: np.ndarray) -> list[str]:
     """Each view, the views' overlap, the classes and every decision."""
     present = dict(zip(data.tables, data.present, strict=True))
     rows = [
@@ -82,11 +92,7 @@ def describe(data: Views) -> list[str]:
             table.where,
             f"{present[name].sum():,}",
             f"{len(table.columns):,}",
-            "by position"
-            if table.ids is None
-            else "the header"
-            if table.turned
-            else table.id_name or "unnamed",
+            _place_of_ids(table),
         )
         for name, table in data.tables.items()
     ]
@@ -96,23 +102,21 @@ def describe(data: Views) -> list[str]:
         .splitlines()
     )
     complete = data.present.all(axis=0)
-    lines.append(
-        f"In every view, and so in the study: {complete.sum():,} of {len(data.ids):,} samples"
-    )
+    lines.append(f"In every view: {complete.sum():,} of {len(data.ids):,} samples")
     if len(present) > 2 and not complete.all():
         pairs = (
             f"{a} and {b} {(present[a] & present[b]).sum():,}" for a, b in combinations(present, 2)
         )
         lines.append(f"In both of: {some(pairs, 30)}")
     if data.labels is not None:
-        labels = data.labels[complete]
+        labels = data.labels.iloc[keep]
         counts = [f"{label} {n:,}" for label, n in labels.value_counts().sort_index().items()]
         unknown = f"; {labels.isna().sum():,} without a label" * bool(labels.isna().any())
         lines.append(f"Classes of '{labels.name}': {some(counts, 30)}{unknown}")
     if data.groups is not None:
-        sizes = data.groups[complete].value_counts()
+        sizes = data.groups.iloc[keep].value_counts()
         lines.append(
             f"Groups of '{data.groups.name}': {len(sizes):,}, of {sizes.min()} to {sizes.max()} "
             "samples"
         )
-    return lines + [f"- {remark}" for remark in data.remarks]
+    return lines + [f"- {remark}" for remark in samples.notes["remarks"]]

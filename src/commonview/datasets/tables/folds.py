@@ -19,17 +19,24 @@ def build(
     id: str | bool | None = None,
     labels: dict | None = None,
     groups: dict | None = None,
+    covariates: dict | None = None,
     outcome: dict | None = None,
+    metadata: dict | str | None = None,
 ) -> Dataset:
-    """One fold tests, the next tunes and the rest train. The parameters reach `align`."""
+    """The parameters reach `align`."""
     samples = Stored(files["aligned"]).samples
+    return replace(samples, split=split(samples, seed), related={}, views_file=files["aligned"])
+
+
+def split(samples: Dataset, seed: int) -> np.ndarray:
+    """One fold tests, the next tunes and the rest train."""
     units = np.arange(len(samples)) if samples.groups is None else samples.groups.astype(str)
     _, first, unit_of = np.unique(units, return_index=True, return_inverse=True)
     n_folds = min(N_FOLDS, len(first))
     repetition, fold = divmod(seed, n_folds)
     order = np.random.default_rng(repetition).permutation(len(first))
-    if samples.labels is not None:  # dealing class by class balances the folds
-        order = order[np.argsort(samples.labels[first][order].astype(str), kind="stable")]
+    for classes in (*samples.covariates.values(), samples.labels):
+        if classes is not None and classes.dtype == object:  # dealt class by class, for balance
+            order = order[np.argsort(classes[first][order].astype(str), kind="stable")]
     turn = (np.argsort(order)[unit_of] - fold) % n_folds
-    split = np.array(["test", "tune", "train"], object)[np.minimum(turn, 2)]
-    return replace(samples, split=split, views_file=files["aligned"])
+    return np.array(["test", "tune", "train"], object)[np.minimum(turn, 2)]

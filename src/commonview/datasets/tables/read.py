@@ -20,6 +20,7 @@ from commonview.policy.pairing import match
 from commonview.policy.table import Table
 
 NAMED_IN_REPORT = 200
+MAX_METADATA = 1000  # columns
 
 
 @dataclass(eq=False)
@@ -186,7 +187,7 @@ def assemble(
     )
     data = Views(index, views, dict(zip(views, found, strict=False)), [])
     for entry, rows in list(zip(entries, found, strict=True))[len(views) :]:
-        _add_target(data, entry, rows)
+        _add_target(data, entry, rows, features is None)
     if features is None:
         shared = copies.shared_columns(tables[: len(views)], found)
         copies.leave_out_shared(tables[: len(views)], shared)
@@ -196,7 +197,7 @@ def assemble(
     return _without_empty_samples(data)
 
 
-def _add_target(data: Views, entry: Entry, rows: np.ndarray) -> None:
+def _add_target(data: Views, entry: Entry, rows: np.ndarray, leave_out_copies: bool) -> None:
     table, role = entry.table, entry.name
     if not (rows >= 0).any():
         raise InputError(
@@ -204,14 +205,16 @@ def _add_target(data: Views, entry: Entry, rows: np.ndarray) -> None:
             f"{some(table.ids[table.rows], 3)}; {describe_ids(data)}."
         )
     columns = positions(entry.source.columns, table.names, table.where) or list(table.columns)
-    found = [read_target(table, j, rows, role).set_axis(data.ids) for j in columns]
+    if len(columns) > MAX_METADATA:
+        table.say(f"only its first {MAX_METADATA:,} columns are used as {role}")
+    found = [read_target(table, j, rows, role).set_axis(data.ids) for j in columns[:MAX_METADATA]]
     several = role in ("covariates", "metadata")
     setattr(
         data,
         role,
         pd.concat([pd.DataFrame(index=data.ids), *found], axis=1) if several else found[0],
     )
-    for target in found if role != "metadata" else []:
+    for target in found if leave_out_copies and role != "metadata" else []:
         for name, view in data.tables.items():
             copies.leave_out_copies(view, data.rows[name], target, role.removesuffix("s"))
 

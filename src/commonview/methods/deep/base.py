@@ -55,7 +55,8 @@ class DeepEstimator(Estimator):
     cuda_graph : replay each step as a CUDA graph; for two dense views at full batch.
     device : "cpu", "cuda", "cuda:N" or "auto".
 
-    `fit` also takes `tune` (held-out views), `tune_score` (their embeddings → a score to
+    `fit` also takes `tune` (held-out views, with `tune_covariates`),
+    `tune_score` (their embeddings → a score to
     maximise; the mean correlation by default), `monitor` (training embeddings → named values
     for the history), `checkpoint` (a file to save to and resume from) and `overwrite` (scale
     float32 views in place, to save memory).
@@ -113,6 +114,7 @@ class DeepEstimator(Estimator):
         monitor: Callable[[list[np.ndarray]], dict[str, float]] | None = None,
         checkpoint: Checkpoint | PathLike | None = None,
         overwrite: bool = False,
+        tune_covariates: Any = None,
     ) -> None:
         device = resolve_device(self.device)
         if tune_score and tune is None:
@@ -121,7 +123,8 @@ class DeepEstimator(Estimator):
         views = self._tensors(arrays, overwrite and not self.manifold_components)
         tune_views = []
         if tune is not None:
-            aligned = align(self._in_fitted_order(tune), self.feature_names_)
+            aligned = align(self.in_fitted_order(tune), self.feature_names_)
+            aligned.arrays = self._adjuster(aligned, tune_covariates, fewest=1)(slice(None))
             tune_views = self._tensors(aligned.rows(aligned.complete()))
         if checkpoint is not None:
             checkpoint = self._keyed(checkpoint, views + tune_views)

@@ -3,8 +3,9 @@
 import seaborn as sns
 from matplotlib.figure import Figure
 
+from commonview.limits import LEVEL
 from commonview.reporting.figures.style import look, panels, short
-from commonview.reporting.results import LEVEL, Results
+from commonview.reporting.results import Results
 
 
 def draw(results: Results) -> Figure:

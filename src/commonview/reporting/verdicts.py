@@ -1,0 +1,184 @@
+"""What one model's components are, in plain words."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from commonview.evaluation.explanation import Explanation
+from commonview.limits import LEVEL
+
+MOSTLY, PARTLY = 0.5, 0.25  # of a component's variance
+ONE_SIDED = 0.85  # of a view's squared loadings, if a component is to be its depth
+MAX_COMPONENTS, MAX_DRIVERS = 5, 3
+_SUBJECTS = {
+    "label": "the label '{}'",
+    "outcome": "the outcome '{}'",
+    "group": "the groups of '{}'",
+    "metadata": "'{}'",
+    "total": "the row totals of {}",
+    "missing": "the share of missing cells in {}",
+    "order": "the order of the rows in {}",
+}
+_ADVICE = {
+    "total": "Differences in depth or dilution look like this. If they are not of interest, "
+    "normalise each sample.",
+    "missing": "It may show how well the samples were measured, and not what they are.",
+    "order": "A drift during the measurements looks like this, as does a file that was sorted.",
+    "group": "It tells the groups apart more than the samples within them.",
+    "metadata": "If that is a batch or another nuisance, list it under `covariates`.",
+}
+
+
+def verdicts(found: Explanation, method: str, covariates: Sequence[str] = ()) -> list[str]:
+    """Warnings about what real components follow; then what is shared, by whom, and how."""
+    test = found.significance
+    real = test[test["p_value"] <= LEVEL]
+    how = f"{method}, {test['samples'].iloc[0]:,} samples"
+    how += f", adjusted for {_listed(covariates)}" if covariates else ""
+    lines = [_shared(found, real, how)] if len(real) else []
+    if pd.notna(missed := test["missed"].iloc[0]):
+        lines.append(
+            f"The test found {'a further' if lines else 'a'} link between the views (p = "
+            f"{missed:.2g}"
+            f"{'' if lines else f'; {how}'}), but {method} has no component for it that holds on "
+            "held-out samples. "
+            "Try another method or other settings."
+        )
+    if not lines and test["p_value"].isna().all():
+        return [f"Nothing was tested. {test['note'].iloc[0]}"]
+    if not lines:
+        return [
+            f"There is no evidence that the views share anything (p = {test['p_value'].min():.2g}; "
+            f"{how}). "
+            "A weak link could still go unseen with this many samples or groups."
+        ]
+    warnings = []
+    lines += _outsiders(found.parts, real)
+    for component in real["component"]:
+        warning, plain = _follows(found, component)
+        warnings += warning
+        if component in real["component"][:MAX_COMPONENTS].to_numpy():
+            lines.append(
+                " ".join([*_members(found.parts, component), *_drivers(found, component), *plain])
+            )
+    return warnings + [line for line in lines if line]
+
+
+def _listed(items: Iterable[Any]) -> str:
+    *others, last = map(str, items)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _taking_part(parts: pd.DataFrame) -> list[str]:
+    return list(parts.loc[parts["p_value"] <= LEVEL, "view"].unique())
+
+
+def _shared(found: Explanation, real: pd.DataFrame, how: str) -> str:
+    views = _taking_part(found.parts)
+    who = "The views" if len(views) == found.parts["view"].nunique() else "Some of the views"
+    each = (
+        f"{r:.2f} for component {j}"
+        for j, r in zip(real["component"], real["correlation"], strict=True)
+        if pd.notna(r)
+    )
+    count, bound = (
+        f"{len(real)} component{'s' * (len(real) > 1)}",
+        _rounded_up(real["p_value"].max()),
+    )
+    line = f"{who} share at least {count} (p ≤ {bound}; {how})."
+    if quoted := list(each):
+        line += f" The held-out correlation is {_listed(quoted)}."
+    widths = found.loadings[found.loadings["component"] == 1].groupby("view").size()
+    if len(real) == len(found.significance) < widths.nlargest(2).min():
+        line += " That is all that were fitted, so raise n_components to look for more."
+    return line
+
+
+def _rounded_up(p: float) -> str:
+    """A bound stays true when it is rounded."""
+    text = f"{p:.2g}"
+    step = 10.0 ** (int(f"{p:e}".partition("e")[2]) - 1)
+    return text if float(text) >= p * (1 - 1e-9) else f"{float(text) + step:.2g}"
+
+
+def _outsiders(parts: pd.DataFrame, real: pd.DataFrame) -> list[str]:
+    members = _taking_part(parts)
+    if real.empty or len(members) < 2:
+        return []
+    return [
+        f"As far as the test can tell, {view} shares nothing of this with the other views. If it "
+        "should, check whether its samples were mixed up."
+        for view in parts["view"].unique()
+        if view not in members
+    ]
+
+
+def _members(parts: pd.DataFrame, component: int) -> list[str]:
+    if parts["view"].nunique() == 2:
+        return []
+    views = _taking_part(parts[parts["component"] == component])
+    if len(views) < 2:
+        return [f"The test cannot tell which views share component {component}."]
+    return [f"Component {component} is shared by {_listed(views)}."]
+
+
+def _drivers(found: Explanation, component: int) -> list[str]:
+    own = found.loadings[found.loadings["component"] == component]
+    named = []
+    for view, rows in own.groupby("view", sort=False):
+        drivers = rows[rows["driver"]]
+        top = drivers.loc[drivers["loading"].abs().nlargest(MAX_DRIVERS).index]
+        signed = [
+            f"{name} ({'+' if r > 0 else '−'})"
+            for name, r in zip(top["feature"], top["loading"], strict=True)
+        ]
+        if more := len(drivers) - len(top):
+            signed.append(f"{more:,} more")
+        named += [f"{_listed(signed)} in {view}"] if signed else []
+    if not named:
+        return [f"No single feature can be named as a driver of component {component}."]
+    return [f"Component {component} is driven by {'; '.join(named)}."]
+
+
+def _follows(found: Explanation, component: int) -> tuple[list[str], list[str]]:
+    """A warning if it mostly follows a possible nuisance, and a sentence on anything else."""
+    rows = found.follows.query("component == @component and share >= @PARTLY and p_value <= @LEVEL")
+    rows = rows.sort_values("share", ascending=False, kind="stable")
+    described = rows.loc[rows["kind"].isin(["label", "outcome", "metadata"]), "share"].max()
+    kept = [
+        row
+        for row in rows.to_dict("records")
+        # Files are often sorted by a class, and every sum of features follows some component.
+        if not (row["kind"] == "order" and row["share"] < described + 0.1)
+        and not (
+            row["kind"] == "total" and not _is_one_sided(found.loadings, component, row["name"])
+        )
+    ]
+    nuisances = [row for row in kept if row["kind"] in _ADVICE and row["share"] >= MOSTLY][:2]
+    others = [row for row in kept if row not in nuisances][:3]
+    warning = (
+        [
+            f"Component {component} mostly follows {_listed(map(_subject, nuisances))}. "
+            + " ".join(dict.fromkeys(_ADVICE[row["kind"]] for row in nuisances))
+        ]
+        if nuisances
+        else []
+    )
+    plain = (
+        [f"It {'also ' * bool(nuisances)}follows {_listed(map(_subject, others))}."]
+        if others
+        else []
+    )
+    return warning, plain
+
+
+def _subject(row: dict[Any, Any]) -> str:
+    subject = _SUBJECTS[row["kind"]].format(row["name"]).removesuffix(" in ")
+    return f"{subject} ({row['share']:.0%} of its variance)"
+
+
+def _is_one_sided(loadings: pd.DataFrame, component: int, view: str) -> bool:
+    own = loadings.loc[(loadings["component"] == component) & (loadings["view"] == view), "loading"]
+    positive = (own[own > 0] ** 2).sum() / (own**2).sum()
+    return max(positive, 1 - positive) >= ONE_SIDED
