@@ -23,6 +23,7 @@ class Scenario:
     model: Any = None  # CCA(5) by default
     power: float = 0.9  # the least share of draws in which all of them must be found
     outsider: int | None = None  # a view that takes no part in the last component
+    drivers: int = 0  # the number of leading features of each view that have the first component
     real: bool = False
 
     def estimator(self) -> Any:
@@ -139,6 +140,23 @@ def unequal_spread(rng: Generator) -> Draw:
     return {"views": add_effects(rng, views, classes, 2), "covariates": classes}
 
 
+def batch_sparsity(rng: Generator) -> Draw:
+    """Counts whose zeros give their batch away, whatever is done to their means."""
+    batch = np.repeat([0, 1], 100)
+    rates = [rng.lognormal(-1, 1.5, (2, p))[batch] for p in (60, 12)]
+    return {"views": [rng.poisson(r).astype(float) for r in rates], "covariates": batch}
+
+
+def with_noisy_rows(draw: Callable) -> Callable:
+    def noisier(rng: Generator) -> Draw:
+        views = draw(rng)["views"]
+        for x in views:
+            x[:3] += 5 * rng.normal(size=x[:3].shape)
+        return {"views": views}
+
+    return noisier
+
+
 def curved(rng: Generator) -> Draw:
     """One view has a factor and the other its square, so that they are uncorrelated."""
     (x, y), z = noise(rng, 200, (5, 5)), rng.normal(size=(200, 1))
@@ -220,6 +238,7 @@ SCENARIOS = {
     "deep_noisy_rows": Scenario("DCCA, 3 noisy rows", rows_scaled(3, 5), model=NETWORK),
     "deep_groups": Scenario("DCCA, 20 groups of 6", grouped([6] * 20), model=NETWORK),
     "deep_batches": Scenario("DCCA, 30 batches of 5", batched(), model=NETWORK),
+    "deep_counts": Scenario("DCCA, counts in two batches", batch_sparsity, model=NETWORK),
     "tumours": Scenario(
         "breast_tcga, mRNA and shuffled proteins", shuffled("breast_tcga", *TUMOURS[::2]), real=True
     ),
@@ -237,26 +256,45 @@ SCENARIOS = {
         real=True,
     ),
     "weak_wide": Scenario(
-        "60 × (500 + 200), m = 100, a = 0.2", planted(60, WIDE, 100, 0.2), 1, power=0.8
+        "60 × (500 + 200), m = 100, a = 0.2", planted(60, WIDE, 100, 0.2), 1, power=0.8, drivers=100
     ),
-    "weak_tall": Scenario("160 × (12 + 9), m = 6, a = 0.35", planted(160, (12, 9), 6, 0.35), 1),
-    "small": Scenario("40 × (30 + 20), m = 10, a = 0.6", planted(40, (30, 20), 10, 0.6), 1),
+    "weak_tall": Scenario(
+        "160 × (12 + 9), m = 6, a = 0.35", planted(160, (12, 9), 6, 0.35), 1, drivers=6
+    ),
+    "small": Scenario(
+        "40 × (30 + 20), m = 10, a = 0.6", planted(40, (30, 20), 10, 0.6), 1, drivers=10
+    ),
     "own_factors": Scenario(
         "100 × (500 + 200), m = 100, a = 0.5, and three stronger factors in each view",
         planted(100, WIDE, 100, 0.5, own=0.5),
         1,
+        drivers=100,
     ),
     "own_factors_two": Scenario(
         "The same with two shared, a = 0.8 and 0.5", planted(100, WIDE, 100, 0.8, 0.5, own=0.5), 2
     ),
-    "strong_wide": Scenario("60 × (500 + 200), m = 100, a = 1", planted(60, WIDE, 100, 1), 1),
+    "strong_wide": Scenario(
+        "60 × (500 + 200), m = 100, a = 1", planted(60, WIDE, 100, 1), 1, drivers=100
+    ),
+    "few_drivers": Scenario(
+        "150 × (300 + 100), m = 10, a = 1", planted(150, (300, 100), 10, 1), 1, drivers=10
+    ),
+    "noisy_link": Scenario(
+        "100 × (40 + 30), m = 10, a = 0.7, with 3 noisy rows",
+        with_noisy_rows(planted(100, (40, 30), 10, 0.7)),
+        1,
+        drivers=10,
+    ),
     "two": Scenario(
         "200 × (10 + 8), m = 3, a = 1.5 and 1.2", planted(200, (10, 8), 3, 1.5, 1.2), 2
     ),
     "groups_link": Scenario(
-        "12 groups of 10 with effects of sd 0.5, m = 10, a = 0.6", grouped([10] * 12, 0.5, 0.6), 1
+        "12 groups of 10 with effects of sd 0.5, m = 10, a = 0.6",
+        grouped([10] * 12, 0.5, 0.6),
+        1,
+        drivers=10,
     ),
-    "batches_link": Scenario("30 batches of 5, m = 10, a = 0.4", batched(a=0.4), 1),
+    "batches_link": Scenario("30 batches of 5, m = 10, a = 0.4", batched(a=0.4), 1, drivers=10),
     "parafac2": Scenario(
         "PARAFAC2, 160 × (12 + 9), m = 6, a = 0.35", planted(160, (12, 9), 6, 0.35), 1, PARAFAC2(5)
     ),
@@ -269,6 +307,7 @@ SCENARIOS = {
     "one_column": Scenario(
         "The same, and the third is one column", third_view(1, 1), 2, MCCA(5), outsider=2
     ),
+    "insider": Scenario("The same, and the third has both factors", third_view(2), 2, MCCA(5)),
     "deep_two": Scenario(
         "DCCA, 200 × (10 + 8), m = 3, a = 1.5 and 1.2",
         planted(200, (10, 8), 3, 1.5, 1.2),
@@ -276,9 +315,7 @@ SCENARIOS = {
         NETWORK,
     ),
     "deep_weak": Scenario(
-        "DCCA, 160 × (12 + 9), m = 6, a = 0.5", planted(160, (12, 9), 6, 0.5), 1, NETWORK, power=0
+        "DCCA, 160 × (12 + 9), m = 6, a = 0.5", planted(160, (12, 9), 6, 0.5), 1, NETWORK, drivers=6
     ),
-    "deep_curved": Scenario(
-        "DCCA, 200 × (5 + 5), a factor and its square", curved, 1, NETWORK, power=0
-    ),
+    "deep_curved": Scenario("DCCA, 200 × (5 + 5), a factor and its square", curved, 1, NETWORK),
 }

@@ -4,7 +4,10 @@ import numpy as np
 
 from commonview.evaluation.case import Case
 from commonview.methods.base import correlations
+from commonview.methods.covariates import Covariates, without
 from commonview.methods.mcca import MCCA
+
+_FEWEST_OF_A_CLASS = 5
 
 
 def _per_component(case: Case) -> np.ndarray:
@@ -13,6 +16,9 @@ def _per_component(case: Case) -> np.ndarray:
         # PCA doesn't pair components across views, so pair them on the training rows.
         train = list(case.training().views.values())
         each = MCCA(min(z.shape[1] for z in train), ridge=0).fit(train).transform_views(each)
+    if case.samples.covariates:  # a network can tell a batch by more than its mean
+        classes = Covariates(case.samples.covariates).classes(_FEWEST_OF_A_CLASS)
+        each = [without(classes, z) for z in each]
     return correlations(each)
 
 

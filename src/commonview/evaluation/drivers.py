@@ -24,10 +24,11 @@ def q_values(
     found = [np.full(own.shape, np.nan) for own in loadings]
     if not taking_part.any() or len(held.rows) < 5:
         return found
-    rows = IndependentRows(apart.units[held.rows], apart.design[held.rows])
     for v, (x, own) in enumerate(zip(apart.arrays, loadings, strict=True)):
         others = np.sum([z * taking_part[:, i] for i, z in enumerate(held.each) if i != v], axis=0)
-        tested = np.flatnonzero(taking_part[:, v] & others.any(axis=0))
+        if not len(tested := np.flatnonzero(taking_part[:, v] & others.any(axis=0))):
+            continue
+        rows = IndependentRows(apart.units[held.rows], held.design, [others[:, tested]])
         scores = unit_rows(rows(others[:, tested]).T)
         for columns in row_blocks(x.shape[1], len(held.rows)):
             part = x[held.rows, columns].astype(float)

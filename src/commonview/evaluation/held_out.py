@@ -12,7 +12,8 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.base import clone
 
 from commonview.errors import InputError
-from commonview.methods.base import standardised
+from commonview.methods.base import correlations, standardised
+from commonview.methods.covariates import without
 
 ENOUGH_ROWS = 5000
 CUTS = (0.4, 0.6, 0.8, 1.0)
@@ -23,12 +24,20 @@ class HeldOut:
     rows: np.ndarray
     folds: np.ndarray  # of those rows
     fits: list[list[np.ndarray]]  # for each fold and view, the scores of all rows
+    design: np.ndarray | None = None  # of the held-out rows: effects that are no link
 
     @cached_property
     def each(self) -> list[np.ndarray]:
         """Per view, held-out rows × components."""
         own = [[z[self.rows[self.folds == i]] for z in fit] for i, fit in enumerate(self.fits)]
         return [np.vstack(parts) for parts in zip(*own, strict=True)]
+
+    def correlations(self, pairs: np.ndarray) -> np.ndarray:
+        """Pairs of views × components."""
+        if len(self.rows) < 3:
+            return np.full((len(pairs), self.each[0].shape[1]), np.nan)
+        each = [z if self.design is None else without(self.design, z) for z in self.each]
+        return np.array([correlations([each[a], each[b]]) for a, b in pairs])
 
     def changed(self, change: Callable[[np.ndarray, int], np.ndarray]) -> "HeldOut":
         """`change` is given one fit's scores of one view, and that view's number."""

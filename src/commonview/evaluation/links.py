@@ -57,7 +57,9 @@ class Weighting:
         if len(rest) < 2:
             return None
         later = vectors[:, count:]
-        return top_eigenvalue(later * values[count:] @ later.T), rest
+        # Both sides avoid the earlier scores, which leaves them less room than a flip does.
+        room = np.sqrt(max(1 - count / len(rest[0]), 0))
+        return room * top_eigenvalue(later * values[count:] @ later.T), rest
 
 
 def weightings(views: list[np.ndarray], within: np.ndarray) -> list[Weighting]:
@@ -136,12 +138,15 @@ def explained(columns: np.ndarray, by: np.ndarray) -> np.ndarray:
     return ((unit_rows(columns.T) @ linalg.orth(by, 1e-8)) ** 2).sum(axis=1)
 
 
-def view_parts(family: list[Weighting], each: list[np.ndarray], flips: Flips) -> np.ndarray:
+def view_parts(
+    family: list[Weighting], each: list[np.ndarray], closest: np.ndarray, flips: Flips
+) -> np.ndarray:
     """Components × views: the p-value of "this view has no part in this component".
 
     `each` holds the views' scores on the real components. A model bends a component towards every
     view, so a view is compared with what the others share when it is left out. Its null is its
-    best link with any of that, which allows for the number of components.
+    best link with any of that, which allows for the number of components. A component may vanish
+    without either of its two `closest` views, so those need only share something with the others.
     """
     count = each[0].shape[1]
     found = np.ones((count, len(each)))
@@ -152,18 +157,17 @@ def view_parts(family: list[Weighting], each: list[np.ndarray], flips: Flips) ->
             (linalg.orth(w.scores(count), 1e-8) for w in others),
             key=lambda s: explained(target, s).sum(),
         )
-        stands_alone = explained(target, span) > 0.5
         mine = [w.views[v] for w in family]
+        if v in closest:
+            nulls = [[x, np.hstack(w.views)] for x, w in zip(mine, others, strict=True)]
+            found[:, v] = flips.p_value([top_eigenvalue(cross_products(n)) for n in nulls], nulls)
         for j in np.argsort(-(unit_rows(own.T) * unit_rows(target.T)).sum(axis=1)):
-            if stands_alone[j]:
-                (score,) = unit_rows((span @ (span.T @ target[:, j]))[None])
-                nulls = [[x, span] for x in mine]
-                observed = [np.linalg.norm(x.T @ score) * (1 - 1e-4) for x in mine]
-            else:  # it vanishes without this view, which may meet any direction of the others
+            (score,) = unit_rows((span @ (span.T @ target[:, j]))[None])
+            if v in closest[j]:
                 score = target[:, j]
-                nulls = [[x, np.hstack(w.views)] for x, w in zip(mine, others, strict=True)]
-                observed = [top_eigenvalue(cross_products(pair)) for pair in nulls]
-            found[j, v] = flips.p_value(observed, nulls)
+            else:
+                observed = [np.linalg.norm(x.T @ score) * (1 - 1e-4) for x in mine]
+                found[j, v] = flips.p_value(observed, [[x, span] for x in mine])
             # A trace of this component in a weaker one must not count as a part in that too.
             if found[j, v] <= LEVEL and min(x.shape[1] for x in mine) > 1:
                 mine = [x @ linalg.null_space((x.T @ score)[None]) for x in mine]

@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 
@@ -16,15 +17,15 @@ _KINKS = 40
 
 
 def held_out_links(
-    held: HeldOut, units: np.ndarray, design: np.ndarray, n_flips: int, rng: np.random.Generator
+    held: HeldOut, units: np.ndarray, n_flips: int, rng: np.random.Generator
 ) -> Links:
-    """`units` and `design` are of the held-out rows.
+    """`units` are those of the held-out rows.
 
     A network can give one factor again as its square, so each step first removes from every score
     what it has in common with any smooth function of the earlier links.
     """
-    k, folds = held.each[0].shape[1], held.folds[:, None] == np.unique(held.folds)
-    design, rest = np.column_stack([folds, design]), held
+    k, rest = held.each[0].shape[1], held
+    design: Any = held.design
     earlier = np.zeros((len(held.each), k, 0))  # each view's weights for the earlier links
     p_values, first = np.full(k, np.nan), None
     for count in range(k):

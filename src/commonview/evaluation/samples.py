@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import block_diag
 
 from commonview.errors import InputError
 from commonview.evaluation.independence import IndependentRows
@@ -28,6 +29,16 @@ class Apart:
     blocks: np.ndarray  # what a fold takes whole
     design: np.ndarray  # effects that still tie units together
     map: Callable[[np.ndarray], np.ndarray]  # from a matrix with a row per sample
+    covariates: Covariates | None = None
+
+    def design_by_fold(self, rows: np.ndarray, folds: np.ndarray) -> np.ndarray:
+        """For a nonlinear model, which can tell a batch by more than its mean."""
+        parts = []
+        for own in (rows[folds == fold] for fold in np.unique(folds)):
+            classes = [self.covariates[own].classes(3)] if self.covariates else []
+            part = np.column_stack([np.ones(len(own)), self.design[own], *classes])
+            parts.append(part[:, part.any(axis=0)])
+        return block_diag(*parts)
 
 
 @dataclass
@@ -100,18 +111,14 @@ class Samples:
         if self.covariates is None:
             return Apart(self.arrays, self.units, blocks, np.zeros((n, 0)), lambda x: x)
         rows = IndependentRows(np.arange(n), self.design)
-        design = np.zeros((n, 0))
-        if self.groups is not None:  # the groups of a small batch mirror each other once adjusted
-            design = self.covariates.design()
-            for column in self.covariates.columns.values():
-                levels = pd.factorize(column)[0]
-                nested = len(set(zip(self.units, levels, strict=True))) == self.n_units
-                if (
-                    column.dtype == object
-                    and nested
-                    and _FEWEST_BLOCKS <= levels.max() + 1 <= blocks.max()
-                ):
-                    blocks = levels
+        # The groups of a small batch mirror each other once adjusted.
+        design = np.zeros((n, 0)) if self.groups is None else self.covariates.design()
+        for column in self.covariates.columns.values():
+            levels = pd.factorize(column)[0]
+            nested = len(set(zip(self.units, levels, strict=True))) == self.n_units
+            many = _FEWEST_BLOCKS <= levels.max() + 1 <= blocks.max()
+            if column.dtype == object and nested and many:
+                blocks = levels
         arrays = []
         for x in self.adjusted:
             mean = np.nansum(x, axis=0, dtype=float) / np.maximum((~np.isnan(x)).sum(axis=0), 1)
@@ -119,4 +126,4 @@ class Samples:
         units, blocks = (
             np.unique(own[rows.kept], return_inverse=True)[1] for own in (self.units, blocks)
         )
-        return Apart(arrays, units, blocks, design[rows.kept], rows)
+        return Apart(arrays, units, blocks, design[rows.kept], rows, self.covariates[rows.kept])

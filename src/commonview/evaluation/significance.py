@@ -14,7 +14,6 @@ from commonview.evaluation.links import Links, explained, linear_links, view_par
 from commonview.evaluation.nonlinear_links import held_out_links
 from commonview.evaluation.samples import Samples
 from commonview.limits import LEVEL, MIN_GROUPS
-from commonview.methods.base import correlations
 from commonview.methods.views import Views
 
 # Of a method that is tested on held-out rows, which are three fifths of them.
@@ -137,9 +136,11 @@ def assess(
     links = linear_links(samples.coordinates, rows, k if model.linear else 1, n_flips, rng)
     if model.linear:
         held = held_out.cross_validated(model, apart.arrays, apart.blocks, apart.map(shared))
+        held.design = apart.design[held.rows]
     else:
         held = held_out.in_sequence(model, apart.arrays, apart.blocks, rng)
-        own = held_out_links(held, apart.units[held.rows], apart.design[held.rows], n_flips, rng)
+        held.design = apart.design_by_fold(held.rows, held.folds)
+        own = held_out_links(held, apart.units[held.rows], n_flips, rng)
         held = held.like(apart.map(shared))
         # The first link may also show in all rows. Two looks double the p-value.
         is_linear = links.p_values[0] < own.p_values[0]
@@ -148,24 +149,28 @@ def assess(
         if not is_linear or own.count > 1:
             links, shared, each = own, apart.map(shared)[held.rows], held.each
     shared, each = links.rows(shared), [links.rows(z) for z in each]
-    real = _matched(shared, links, _correlations(held, np.ones((k, len(each)), bool), best=True))
+    pairs = np.array(list(combinations(range(len(each)), 2)))
+    by_pair = held.correlations(pairs)
+    chance = 1 / np.sqrt(len(held.rows) or 1)  # a correlation's standard error
+    real = _matched(shared, links, ~(by_pair.max(axis=0) <= chance))
     order = np.array([*real, *(j for j in range(k) if j not in real)], int)
     p_values = links.p_values.copy()
     notes = [NO_ROOM * bool(np.isnan(p)) for p in p_values]
     parts = np.repeat(p_values[:, None], len(each), axis=1)
     if real and len(each) > 2:
-        found = view_parts(links.family, [z[:, real] for z in each], links.flips)
+        closest = pairs[by_pair.argmax(axis=0)[real]]
+        found = view_parts(links.family, [z[:, real] for z in each], closest, links.flips)
         parts[: len(real)] = np.maximum(parts[: len(real)], found)
     missed = p_values[len(real) : links.count].copy()
     if len(missed):
         p_values[len(real) :], parts[len(real) :] = np.nan, np.nan
         notes[len(real) :] = [NOT_CAPTURED] * (k - len(real))
-    taking_part = parts <= np.maximum(LEVEL, np.sort(parts, axis=1)[:, 1:2])
-    quoted = _correlations(held, (taking_part | np.isnan(parts))[np.argsort(order)])[order]
+    taking_part = ~(parts > np.maximum(LEVEL, np.sort(parts, axis=1)[:, 1:2]))
+    quoted = by_pair[:, order].mean(axis=0, where=taking_part.T[pairs].all(axis=1))
     return PermutationResult(p_values, parts, quoted, order, len(held.rows), notes, missed, held)
 
 
-def _matched(shared: np.ndarray, links: Links, held_correlations: np.ndarray) -> list[int]:
+def _matched(shared: np.ndarray, links: Links, holds_up: np.ndarray) -> list[int]:
     """The model's component for each link found, as far as it has one that holds up."""
 
     def share(count: int) -> np.ndarray:
@@ -173,22 +178,10 @@ def _matched(shared: np.ndarray, links: Links, held_correlations: np.ndarray) ->
 
     if not links.count:
         return []
-    free = np.flatnonzero((share(links.count) >= CAPTURED) & ~(held_correlations <= 0)).tolist()
+    free = np.flatnonzero((share(links.count) >= CAPTURED) & holds_up).tolist()
     found = []
     for count in range(1, min(links.count, len(free)) + 1):
         likeness = np.minimum(share(count), 0.5)  # among good matches, the model's order decides
         found.append(int(max(free, key=likeness.__getitem__)))
         free.remove(found[-1])
     return found
-
-
-def _correlations(
-    held: held_out.HeldOut, taking_part: np.ndarray, best: bool = False
-) -> np.ndarray:
-    """For each component, the mean or the best over the pairs of its views."""
-    if len(held.rows) < 3:
-        return np.full(len(taking_part), np.nan)
-    pairs = list(combinations(range(len(held.each)), 2))
-    each = np.array([correlations([held.each[a], held.each[b]]) for a, b in pairs])
-    used = np.array([taking_part[:, a] & taking_part[:, b] for a, b in pairs])
-    return each.max(axis=0) if best else each.mean(axis=0, where=used)

@@ -83,6 +83,17 @@ class Covariates:
         )
         return np.array(list(each), float).reshape(len(terms), len(self)).T
 
+    def classes(self, fewest: int) -> np.ndarray:
+        """The design's columns for the classes that have so many samples."""
+        design = self.design([term for term in self.terms() if term[1] is not None])
+        return design[:, design.sum(axis=0) >= fewest]
+
+
+def without(design: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """The residuals of a regression with an intercept."""
+    design = np.column_stack([np.ones(len(x)), design])
+    return x - design @ (_solver(design) @ x)
+
 
 @dataclass
 class Adjustment:

@@ -8,8 +8,9 @@ import pandas as pd
 from commonview.evaluation.explanation import Explanation
 from commonview.limits import LEVEL
 
+Row = dict[Any, Any]
 MOSTLY, PARTLY = 0.5, 0.25  # of a component's variance
-ONE_SIDED = 0.85  # of a view's squared loadings, if a component is to be its depth
+ONE_SIDED = 0.8  # of the sum of a view's loadings, if a component is to be its depth
 MAX_COMPONENTS, MAX_DRIVERS = 5, 3
 _SUBJECTS = {
     "label": "the label '{}'",
@@ -38,31 +39,33 @@ def verdicts(found: Explanation, method: str, covariates: Sequence[str] = ()) ->
     how += f", adjusted for {_listed(covariates)}" if covariates else ""
     lines = [_shared(found, real, how)] if len(real) else []
     if pd.notna(missed := test["missed"].iloc[0]):
+        link, context = ("a further link", "") if lines else ("a link", f"; {how}")
         lines.append(
-            f"The test found {'a further' if lines else 'a'} link between the views (p = "
-            f"{missed:.2g}"
-            f"{'' if lines else f'; {how}'}), but {method} has no component for it that holds on "
-            "held-out samples. "
-            "Try another method or other settings."
+            f"The test found {link} between the views (p = {missed:.2g}{context}), but {method} "
+            "has no component for it that holds on held-out samples. Try another method or other "
+            "settings."
         )
     if not lines and test["p_value"].isna().all():
         return [f"Nothing was tested. {test['note'].iloc[0]}"]
     if not lines:
         return [
             f"There is no evidence that the views share anything (p = {test['p_value'].min():.2g}; "
-            f"{how}). "
-            "A weak link could still go unseen with this many samples or groups."
+            f"{how}). A weak link could still go unseen with this many samples or groups."
         ]
-    warnings = []
+    warnings, advice = [], dict(_ADVICE)
     lines += _outsiders(found.parts, real)
-    for component in real["component"]:
-        warning, plain = _follows(found, component)
-        warnings += warning
-        if component in real["component"][:MAX_COMPONENTS].to_numpy():
-            lines.append(
-                " ".join([*_members(found.parts, component), *_drivers(found, component), *plain])
-            )
-    return warnings + [line for line in lines if line]
+    for place, component in enumerate(real["component"]):
+        nuisances, others = _follows(found, component)
+        if nuisances:
+            warning = f"Component {component} mostly follows {_listed(map(_subject, nuisances))}."
+            unsaid = [advice.pop(row["kind"]) for row in nuisances if row["kind"] in advice]
+            warnings.append(" ".join([warning, *unsaid]))
+        story = _members(found.parts, component)
+        story.append(_drivers(found, component, "It" if story else f"Component {component}"))
+        if others:
+            story.append(f"It {'also ' * bool(nuisances)}follows {_listed(map(_subject, others))}.")
+        lines += [" ".join(story)] * (place < MAX_COMPONENTS)
+    return warnings + lines
 
 
 def _listed(items: Iterable[Any]) -> str:
@@ -123,7 +126,7 @@ def _members(parts: pd.DataFrame, component: int) -> list[str]:
     return [f"Component {component} is shared by {_listed(views)}."]
 
 
-def _drivers(found: Explanation, component: int) -> list[str]:
+def _drivers(found: Explanation, component: int, subject: str) -> str:
     own = found.loadings[found.loadings["component"] == component]
     named = []
     for view, rows in own.groupby("view", sort=False):
@@ -137,12 +140,12 @@ def _drivers(found: Explanation, component: int) -> list[str]:
             signed.append(f"{more:,} more")
         named += [f"{_listed(signed)} in {view}"] if signed else []
     if not named:
-        return [f"No single feature can be named as a driver of component {component}."]
-    return [f"Component {component} is driven by {'; '.join(named)}."]
+        return f"{subject} has no single feature that can be named as a driver."
+    return f"{subject} is driven by {'; '.join(named)}."
 
 
-def _follows(found: Explanation, component: int) -> tuple[list[str], list[str]]:
-    """A warning if it mostly follows a possible nuisance, and a sentence on anything else."""
+def _follows(found: Explanation, component: int) -> tuple[list[Row], list[Row]]:
+    """The possible nuisances that it mostly follows, and anything else that it follows."""
     rows = found.follows.query("component == @component and share >= @PARTLY and p_value <= @LEVEL")
     rows = rows.sort_values("share", ascending=False, kind="stable")
     described = rows.loc[rows["kind"].isin(["label", "outcome", "metadata"]), "share"].max()
@@ -156,29 +159,15 @@ def _follows(found: Explanation, component: int) -> tuple[list[str], list[str]]:
         )
     ]
     nuisances = [row for row in kept if row["kind"] in _ADVICE and row["share"] >= MOSTLY][:2]
-    others = [row for row in kept if row not in nuisances][:3]
-    warning = (
-        [
-            f"Component {component} mostly follows {_listed(map(_subject, nuisances))}. "
-            + " ".join(dict.fromkeys(_ADVICE[row["kind"]] for row in nuisances))
-        ]
-        if nuisances
-        else []
-    )
-    plain = (
-        [f"It {'also ' * bool(nuisances)}follows {_listed(map(_subject, others))}."]
-        if others
-        else []
-    )
-    return warning, plain
+    return nuisances, [row for row in kept if row not in nuisances][:3]
 
 
-def _subject(row: dict[Any, Any]) -> str:
+def _subject(row: Row) -> str:
     subject = _SUBJECTS[row["kind"]].format(row["name"]).removesuffix(" in ")
     return f"{subject} ({row['share']:.0%} of its variance)"
 
 
 def _is_one_sided(loadings: pd.DataFrame, component: int, view: str) -> bool:
     own = loadings.loc[(loadings["component"] == component) & (loadings["view"] == view), "loading"]
-    positive = (own[own > 0] ** 2).sum() / (own**2).sum()
+    positive = own[own > 0].sum() / own.abs().sum()
     return max(positive, 1 - positive) >= ONE_SIDED
