@@ -315,7 +315,12 @@ SCENARIOS = {
         NETWORK,
     ),
     "deep_weak": Scenario(
-        "DCCA, 160 × (12 + 9), m = 6, a = 0.5", planted(160, (12, 9), 6, 0.5), 1, NETWORK, drivers=6
+        "DCCA, 160 × (12 + 9), m = 6, a = 0.5",
+        planted(160, (12, 9), 6, 0.5),
+        1,
+        NETWORK,
+        power=0.7,  # so small a network often fails to learn the link
+        drivers=6,
     ),
     "deep_curved": Scenario("DCCA, 200 × (5 + 5), a factor and its square", curved, 1, NETWORK),
 }

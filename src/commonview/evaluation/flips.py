@@ -30,20 +30,20 @@ def cross_products(views: Sequence[np.ndarray]) -> np.ndarray:
     return matrix + matrix.T
 
 
-def top_eigenvalue(matrix: np.ndarray) -> float:
+def top_eigenvalue(matrix: np.ndarray, views: Sequence[np.ndarray]) -> float:
     """By the same approximation as for the flips, and a hair less so that equal ones tie."""
     single = matrix.astype(np.float32)
-    return float(_lanczos(lambda x: x @ single, 1, len(matrix))[0]) * (1 - 1e-4)
+    return float(_lanczos(lambda x: x @ single, 1, spans(views))[0]) * (1 - 1e-4)
 
 
-def _lanczos(product: Product, count: int, size: int) -> np.ndarray:
+def _lanczos(product: Product, count: int, places: list[slice]) -> np.ndarray:
     """The top eigenvalues of `count` matrices, which `product` applies to a row each."""
-    steps = min(LANCZOS_STEPS, size)
-    start = np.random.default_rng(0).normal(size=size).astype(np.float32)
-    vector, previous = (
-        np.tile(start / np.linalg.norm(start), (count, 1)),
-        np.zeros((1, 1), np.float32),
-    )
+    steps = min(LANCZOS_STEPS, places[-1].stop)
+    start = np.random.default_rng(0).normal(size=places[-1].stop).astype(np.float32)
+    if len(places) == 2:  # the vectors then alternate between the views, which halves the work
+        start[places[1]] = 0
+    vector = np.tile(start / np.linalg.norm(start), (count, 1))
+    previous = np.zeros((1, 1), np.float32)
     tridiagonal, length = np.zeros((count, steps, steps)), np.zeros((count, 1), np.float32)
     for i in range(steps):
         image = product(vector) - length * previous
@@ -79,7 +79,7 @@ class Flipped:
             signs[: len(self.views), flips]
             for flips in row_blocks(signs.shape[1], cells, 2**24 if self.products else 2**20)
         )
-        return np.concatenate([_lanczos(make(s), s.shape[1], self.size) for s in blocks])
+        return np.concatenate([_lanczos(make(s), s.shape[1], self.places) for s in blocks])
 
     def _from_products(self, signs: np.ndarray) -> Product:
         blocks = {
@@ -90,8 +90,11 @@ class Flipped:
         def product(x: np.ndarray) -> np.ndarray:
             image = np.zeros_like(x)
             for (a, b), block in blocks.items():
-                image[:, self.places[a]] += (block @ x[:, self.places[b], None])[..., 0]
-                image[:, self.places[b]] += (x[:, None, self.places[a]] @ block)[:, 0]
+                left, right = self.places[a], self.places[b]
+                if x[:, right].any():
+                    image[:, left] += (block @ x[:, right, None])[..., 0]
+                if x[:, left].any():
+                    image[:, right] += (x[:, None, left] @ block)[:, 0]
             return image
 
         return product
@@ -100,13 +103,13 @@ class Flipped:
         each = signs[:, :, self.bundles]
 
         def product(x: np.ndarray) -> np.ndarray:
-            scores = [
-                x[:, at] @ v.T * s for v, at, s in zip(self.views, self.places, each, strict=True)
-            ]
-            total = sum(scores)
-            return np.hstack(
-                [(total - z) * s @ v for v, z, s in zip(self.views, scores, each, strict=True)]
-            )
+            parts = list(zip(self.views, self.places, each, strict=True))
+            scores = {i: x[:, at] @ v.T * s for i, (v, at, s) in enumerate(parts) if x[:, at].any()}
+            image = np.zeros_like(x)
+            for i, (v, at, s) in enumerate(parts):
+                if others := [z for j, z in scores.items() if j != i]:
+                    image[:, at] = sum(others[1:], others[0]) * s @ v
+            return image
 
         return product
 
@@ -130,14 +133,8 @@ class Flips:
             if signs.size:
                 values = np.hstack([values, [each(signs) for each in flipped]])
             centred = values - values.mean(axis=1, keepdims=True)
-            extreme = (
-                centred
-                / (
-                    values.std(axis=1, keepdims=True)
-                    + 1e-4 * np.abs(values).mean(axis=1, keepdims=True)
-                    + 1e-30
-                )
-            ).max(axis=0)
+            spread = values.std(axis=1) + 1e-4 * np.abs(values).mean(axis=1) + 1e-30
+            extreme = (centred / spread[:, None]).max(axis=0)
             if (p := float((extreme >= extreme[0]).mean())) > HOPELESS:
                 break
         return max(p, self.floor)

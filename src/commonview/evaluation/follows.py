@@ -24,9 +24,15 @@ def of_views(views: Mapping[str, np.ndarray]) -> Iterator[Variable]:
                 np.isnan(x[rows]).mean(axis=1),
                 np.nansum(x[rows], axis=1, dtype=float),
             )
-        if x.shape[1] >= _FEWEST_FOR_A_TOTAL:
+        if x.shape[1] >= _FEWEST_FOR_A_TOTAL and not _is_dominated(x):
             yield "total", name, totals / (1 - holes)
         yield "missing", name, holes
+
+
+def _is_dominated(x: np.ndarray) -> bool:
+    """Whether the row totals are little more than two features, as with mixed units."""
+    spreads = pd.DataFrame(x[:: len(x) // 200 + 1]).std()
+    return spreads.nlargest(2).sum() > 0.8 * spreads.sum()
 
 
 def follows(shared: np.ndarray, variables: list[Variable]) -> pd.DataFrame:

@@ -59,7 +59,7 @@ class Weighting:
         later = vectors[:, count:]
         # Both sides avoid the earlier scores, which leaves them less room than a flip does.
         room = np.sqrt(max(1 - count / len(rest[0]), 0))
-        return room * top_eigenvalue(later * values[count:] @ later.T), rest
+        return room * top_eigenvalue(later * values[count:] @ later.T, self.views), rest
 
 
 def weightings(views: list[np.ndarray], within: np.ndarray) -> list[Weighting]:
@@ -160,7 +160,9 @@ def view_parts(
         mine = [w.views[v] for w in family]
         if v in closest:
             nulls = [[x, np.hstack(w.views)] for x, w in zip(mine, others, strict=True)]
-            found[:, v] = flips.p_value([top_eigenvalue(cross_products(n)) for n in nulls], nulls)
+            found[:, v] = flips.p_value(
+                [top_eigenvalue(cross_products(n), n) for n in nulls], nulls
+            )
         for j in np.argsort(-(unit_rows(own.T) * unit_rows(target.T)).sum(axis=1)):
             (score,) = unit_rows((span @ (span.T @ target[:, j]))[None])
             if v in closest[j]:

@@ -55,7 +55,8 @@ def _best(results: Results, metric: str) -> list[str]:
             f"{METRICS[metric].title} on "
             f"{SPLIT_TITLES[best['split']]}{f' at {place}' * bool(place)}: "
         )
-        line += f"{_name(results, best)} did best, with {best['mean']:.3f}"
+        verb = "did best, with" if len(ranked) > 1 else "has"
+        line += f"{_name(results, best)} {verb} {best['mean']:.3f}"
         line += f" ± {best['ci95']:.3f} (95% interval)." if best["runs"] > 1 else " in one run."
         others = ranked[ranked["method"] != best["method"]]
         baselines = others[
