@@ -18,6 +18,8 @@ studies:
       labels: {file: data/samples.csv, column: diet}
       # Optional. Samples of one patient, speaker or litter then stay in one split.
       # groups: {file: data/samples.csv, column: litter}
+      # Optional. Batches, ages and the like, whose effects are removed from every view.
+      # covariates: {file: data/samples.csv, columns: [batch, age]}
 
     # Each method takes the parameters of its Python class. `grid` tries several values, and the
     # best is chosen on tuning rows. Without n_components, up to five are fitted.

@@ -137,7 +137,11 @@ def test_independent_rows_are_uncorrelated_and_free_of_the_covariates(seed, size
     assert_allclose(rows(np.c_[np.ones(24), design]), 0, atol=1e-10)
 
 
-@given(st.integers(0, 1000), st.sampled_from([12, 150]), st.sampled_from([(5, 3), (1, 4), (4, 1), (9, 4, 6)]))
+@given(
+    st.integers(0, 1000),
+    st.sampled_from([12, 150]),
+    st.sampled_from([(5, 3), (1, 4), (4, 1), (9, 4, 6)]),
+)
 def test_a_flip_gives_the_top_eigenvalue_of_the_flipped_views(seed, n, widths):
     rng = np.random.default_rng(seed)
     views, bundles = noise(rng, n, widths), np.arange(n) // 2

@@ -1,6 +1,7 @@
 """Whole runs, checked by their numbers."""
 
 import base64
+import html
 import json
 import re
 import shutil
@@ -251,3 +252,51 @@ def test_real_samples_work_as_they_are(dataset, leads, project, real_data):
     assert (
         project.table("s", "summary").query("metric == 'classifier_accuracy'")["mean"].max() > 0.75
     )
+
+
+def test_a_batch_is_named_first_and_is_gone_once_it_is_a_covariate(project):
+    rng, ids = np.random.default_rng(0), pd.Index([f"S{i}" for i in range(90)], name="sample")
+    batch = rng.integers(3, size=90)
+    pd.DataFrame({"batch": np.array([*"pqr"])[batch]}, ids).to_csv(project.folder / "meta.csv")
+    for name in "ab":
+        x = rng.normal(size=(90, 8)) + 2 * rng.normal(size=(3, 8))[batch]
+        pd.DataFrame(x, ids).add_prefix(name).to_csv(project.folder / f"{name}.csv")
+    dataset = {"name": "tables", "views": {"a": "a.csv", "b": "b.csv"}}
+    options = {
+        "plain": {"metadata": "meta.csv"},
+        "adjusted": {"covariates": {"file": "meta.csv", "columns": ["batch"]}},
+    }
+    usual = {"methods": ["cca"], "seeds": 2, "figures": [], "bootstrap": 3}
+    project.configure(
+        {"studies": {k: usual | {"dataset": dataset | v} for k, v in options.items()}}
+    )
+    project.run()
+    page = html.unescape((project.folder / "results/report.html").read_text())
+    assert page.index("Component 1 mostly follows 'batch'") < page.index("share at least 2")
+    assert re.search("no evidence that the views share anything .*adjusted for batch", page)
+    for study, low, high in (("plain", 0.3, 1), ("adjusted", -0.2, 0.2)):
+        scores = project.table(study, "summary").query("metric == 'correlation'")
+        assert scores["mean"].between(low, high).all()
+
+    embed = ["embed", "results/models/adjusted/cca.safetensors", "a=a.csv", "-o", "out.csv"]
+    assert "--covariates" in command(project, *embed).stderr
+    assert command(project, *embed, "--covariates", "meta.csv").returncode == 0
+    out = pd.read_csv(project.folder / "out.csv", index_col="id").loc[ids]
+    assert_allclose(out.groupby(batch).mean(), 0, atol=1e-6)
+
+
+@pytest.mark.parametrize("sizes", [[54, 3, 3], [15] * 4])
+def test_too_few_groups_is_said_before_any_fit(sizes, project):
+    dataset = write_tables(project.folder, 60) | {
+        "groups": {"file": "meta.csv", "column": "patient"}
+    }
+    meta = pd.read_csv(project.folder / "meta.csv", dtype=str)
+    meta["patient"] = np.repeat([*"pqrs"][: len(sizes)], sizes)
+    meta.to_csv(project.folder / "meta.csv", index=False)
+    project.configure({"studies": {"s": {"dataset": dataset, "methods": ["cca"], "seeds": 3}}})
+    output, words = project.run(ok=min(sizes) > 3), f"too few groups for any finding: {len(sizes)}"
+    assert words in output.partition("rule fit")[0]
+    if min(sizes) > 3:
+        assert (
+            f"Nothing was tested. There are {words}" in project.files("report.html")[0].read_text()
+        )

@@ -43,4 +43,4 @@ def _caveat(is_real: bool, part: float) -> str:
         return "\n(not tested)"
     if not is_real:
         return "\n(not significant)"
-    return "\n(no sign that this view takes part)" if part > LEVEL else ""
+    return "\n(not shown to share it)" if part > LEVEL else ""
