@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: install run test lint bench results
+.PHONY: install run test lint bench gpu-check results
 
 install: .venv/.installed
 
@@ -28,6 +28,13 @@ lint: install
 bench: install
 	$(BIN)/python -m pip install --quiet -r envs/requirements.txt -r envs/requirements-bench.txt
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# It installs nothing, so that it runs on a node without a network.
+gpu-check: RUN := PYTHONPATH=src:. $(firstword $(wildcard $(BIN)/python) $(PYTHON))
+gpu-check:
+	$(RUN) -c 'import sys, torch; sys.exit(not torch.cuda.is_available() and "torch sees no GPU.")'
+	$(RUN) -m pytest --noconftest tests/gpu
+	$(RUN) -m benchmarks gpu
 
 results: install
 	$(BIN)/snakemake --snakefile docs/results/Snakefile --cores 1

@@ -13,5 +13,5 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
-        "results/report.html",
+        PLAN.wanted,
     localrule: True

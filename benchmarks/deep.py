@@ -2,7 +2,6 @@
 
 import logging
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import lightning
@@ -14,20 +13,12 @@ from torch import nn
 from torch.utils.data import DataLoader
 
 from benchmarks.harness import compare, note, planted, timed
+from benchmarks.plain import PLAIN, correlation, mlp
 from commonview import CCA, DCCA, DCCAE, IDCCAE
 from commonview.datasets import synthetic
 
 logging.disable(logging.INFO)
-PLAIN: dict[str, Any] = {"early_stopping": False, "l2": 0, "scaling": "none", "batch_size": None}
 SYNTHETIC = [scale(x[:400]).astype(np.float32) for x in synthetic.build({}, 0).views.values()]
-
-
-def mlp(*sizes: int) -> nn.Module:
-    layers = [nn.Linear(a, b) for a, b in pairwise(sizes)]
-    for layer in layers:
-        nn.init.xavier_uniform_(layer.weight)
-        nn.init.zeros_(layer.bias)
-    return nn.Sequential(*[part for layer in layers for part in (layer, nn.ReLU())][:-1])
 
 
 def against_zoo(name: str, model: Any, views: list[np.ndarray], repeats: int = 3) -> None:
@@ -89,20 +80,17 @@ def _module_per_channel(views: list[np.ndarray], epochs: int) -> float:
     )
     optimiser = torch.optim.Adam(nn.ModuleList(encoders + decoders).parameters(), fused=True)
     for _ in range(epochs):
-        white, error = [], torch.zeros(())
+        encoded, error = [], torch.zeros(())
         for view, fs, gs in zip(columns, encoders, decoders, strict=True):
             codes = [f(x) for f, x in zip(fs, view, strict=True)]
             decoded = torch.cat([g(z) for g, z in zip(gs, codes, strict=True)], 1)
             error = error + ((decoded - torch.cat(view, 1)) ** 2).sum(1).mean()
-            z = torch.cat(codes, 1).double()
-            z = (z - z.mean(0)) / (len(z) - 1) ** 0.5
-            root = torch.linalg.cholesky(z.T @ z + 1e-4 * torch.eye(z.shape[1]))
-            white.append(torch.linalg.solve_triangular(root, z.T, upper=False))
-        correlation = torch.linalg.svdvals(white[0] @ white[1].T)[:2].mean()
+            encoded.append(torch.cat(codes, 1))
+        found = correlation(encoded, 2)
         optimiser.zero_grad()
-        (1e-4 * error - correlation).backward()
+        (1e-4 * error - found).backward()
         optimiser.step()
-    return correlation.item()
+    return found.item()
 
 
 def channelwise() -> None:

@@ -1,10 +1,13 @@
-"""The deep methods against cca-zoo on a CUDA device."""
+"""The deep methods on a CUDA device, against plain torch and, if it is installed, cca-zoo."""
+
+from functools import partial
+from importlib.util import find_spec
 
 import numpy as np
 import torch
 
-from benchmarks.deep import PLAIN, SYNTHETIC, against_zoo
-from benchmarks.harness import note, planted
+from benchmarks.harness import compare, note, planted
+from benchmarks.plain import PLAIN, fit_like
 from commonview import DCCA, DCCAE
 
 
@@ -12,24 +15,34 @@ def cuda() -> None:
     if not torch.cuda.is_available():
         note("GPU", "not measured: no CUDA device")
         return
-    for kind in (DCCA, DCCAE):
-        for graph in (False, True):
-            model = kind(hidden=(32, 32), epochs=2000, device="cuda", cuda_graph=graph, **PLAIN)
-            against_zoo(
-                f"GPU: {kind.__name__}, synthetic, cuda_graph={graph}; cca-zoo", model, SYNTHETIC
-            )
-    views = [x.astype(np.float32) for x in planted(50_000, (784, 784), 15)]
-    for precision in ("float32", "bfloat16"):
-        model = DCCAE(
-            15,
-            hidden=(1536,) * 3,
-            epochs=50,
-            reconstruction=1e-5,
-            device="cuda",
-            precision=precision,
-            **PLAIN,
+    small, large = (
+        [x.astype(np.float32) for x in planted(*shape)]
+        for shape in ((400, (5, 5), 2), (50_000, (784, 784), 15))
+    )
+    cases = [
+        (
+            f"{kind.__name__}, 32-32, cuda_graph={graph}",
+            kind(hidden=(32, 32), epochs=1000, cuda_graph=graph),
+            small,
         )
-        against_zoo(f"GPU: DCCAE, 1536 wide, {precision}; cca-zoo", model, views)
+        for kind in (DCCA, DCCAE)
+        for graph in (False, True)
+    ]
+    wide = partial(DCCAE, 15, hidden=(1536,) * 3, epochs=20, reconstruction=1e-5)
+    cases += [(f"DCCAE, 1536 wide, {p}", wide(precision=p), large) for p in ("float32", "bfloat16")]
+    for name, model, views in cases:
+        model.set_params(device="cuda", **PLAIN)
+        compare(
+            f"GPU: {name}; plain torch",
+            partial(model.fit, views),
+            partial(fit_like, model, views),
+            lambda ours, theirs: (ours.history_["correlation"][-1], theirs),
+            0.05,
+        )
+        if all(map(find_spec, ("cca_zoo", "lightning", "tensorly"))):
+            from benchmarks.deep import against_zoo
+
+            against_zoo(f"GPU: {name}; cca-zoo", model, views, repeats=1)
 
 
 CASES = [cuda]

@@ -14,7 +14,7 @@ from benchmarks.harness import MIRROR, compare, note, planted
 from commonview import CCA, MCCA, PARAFAC2, permutation_test
 from commonview.datasets import cora, hyperspectral, mfeat
 from commonview.datasets.locations import SOURCES
-from commonview.methods.base import correlations
+from commonview.methods.embeddings import correlations
 
 
 def _against_tensorly(

@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import ROOT, compare, note, timed
-from commonview.jobs import launch
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--cores", "2"]
 BARE = """
@@ -76,10 +75,10 @@ def job_overhead() -> None:
         with tempfile.TemporaryDirectory() as folder:
             study = {"dataset": {"name": "synthetic"}, "methods": {method: settings}, "seeds": 1}
             output = run_study(folder, study, "-p", "--until", "fit", "fit_deep")
-            command = shlex.split(re.findall(r"Shell command: run_job (fit .*) > ", output)[0])
+            command = shlex.split(re.findall(r"Shell command: (.*launch.py fit.*) > ", output)[0])
             compare(
                 f"A cold {method} job; importing its libraries",
-                partial(call, folder, sys.executable, "-P", launch.__file__, *command),
+                partial(call, folder, *command),
                 partial(
                     call,
                     folder,

@@ -1,8 +1,10 @@
 import os
+from pathlib import Path
 
 # Tests run side by side, and their matrices are small.
 for library in ("OMP", "OPENBLAS", "MKL"):
     os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+os.environ["XDG_CACHE_HOME"] = str(Path(__file__).parents[1] / ".tests_cache")
 
 import pytest  # noqa: E402
 from helpers import ROOT, Project  # noqa: E402

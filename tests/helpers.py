@@ -1,5 +1,6 @@
 """Data with a known answer, and a way to run the workflow in a scratch folder."""
 
+import inspect
 import os
 import re
 import shutil
@@ -15,6 +16,7 @@ import yaml
 from scipy.io import savemat
 
 from commonview import read_views
+from commonview.plugins import locate
 
 ROOT = Path(__file__).parents[1]
 
@@ -24,6 +26,25 @@ def planted(n=200, widths=(6, 5), k=2, noise=0.5, seed=0):
     rng = np.random.default_rng(seed)
     z = rng.normal(size=(n, k))
     return [z @ rng.normal(size=(k, p)) + noise * rng.normal(size=(n, p)) for p in widths], z
+
+
+class PairedAxes:
+    """A plug-in that owes commonview nothing: partial least squares of two views."""
+
+    def __init__(self, n_components=2):
+        self.n_components = n_components
+
+    def fit(self, views):
+        left, _, right = np.linalg.svd(views[0].T @ views[1], full_matrices=False)
+        self.axes = left[:, : self.n_components], right[: self.n_components].T
+
+    def transform(self, views):
+        return [x @ axes for x, axes in zip(views, self.axes, strict=True)]
+
+
+def defaults(target):
+    found = inspect.signature(locate(target)).parameters
+    return {name: p.default for name, p in found.items() if p.kind is p.KEYWORD_ONLY}
 
 
 def write_tables(folder, n=100, widths=(8, 6), seed=0):
@@ -94,6 +115,7 @@ class Project:
             text=True,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
+            timeout=600,
         )
         assert (done.returncode == 0) == ok, done.stdout[-6000:]
         return done.stdout

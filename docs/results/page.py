@@ -8,6 +8,7 @@ import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
 from commonview.evaluation.selection import half_width, select
+from commonview.registry import METRICS
 
 HERE = Path(__file__).parent
 
@@ -32,7 +33,8 @@ def runs(
         rows = rows[rows[column] == value]
     if by:
         axes = [axis for axis in ("n_components", tuned) if axis in rows]
-        rows = select(rows, axes, {"metric": metric, "parameters": [tuned], "by": [by]}, split)
+        order = {"metric": metric, "higher_is_better": METRICS[metric].higher_is_better}
+        rows = select(rows, axes, order | {"parameters": [tuned], "by": [by]}, split)
     rows = rows[rows["split"] == split]
     if rows.empty:
         raise LookupError(f"{study} has no {metric} of {method} at {where}")

@@ -16,6 +16,11 @@ latency-wait: 60
 retries: 2
 # sacct, the default, hangs on clusters without accounting.
 slurm-status-command: squeue
+# The plugin forgets its jobs once this many status calls in a row have failed: an hour's worth.
+slurm-status-attempts: 1800
+max-status-checks-per-second: 0.5
+# The plugin waits for a preempted job, so SLURM must be allowed to start it again.
+slurm-requeue: true
 
 # Short jobs are submitted this many at a time.
 group-components:

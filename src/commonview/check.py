@@ -19,13 +19,15 @@ def check_config(file: Path, root: Path) -> None:
     if not isinstance(given, dict):
         raise InputError(f"{file} must be a mapping, with `studies` in it.")
     errors = []
-    for study in load_config(given, root).studies:
+    for study in load_config(given, root, [file.parent]).studies:
         fits = len(study.datasets) * len(study.methods) * len(study.seeds)
         labels = some(dict.fromkeys(method.label for method in study.methods), 30)
-        print(f"Study {study.name} ({study.datasets[0].name}): {fits:,} scored fits of {labels}")
-        if study.explain:
+        print(
+            f"Study {study.name} ({study.description().dataset}): {fits:,} scored fits of {labels}"
+        )
+        if study.data.whole:
             try:
-                found = check_study(study.datasets[0].parameters, study.method_names)
+                found = check_study(study.datasets[0].parameters, study.built_in_methods)
                 print(*(f"  {line}" for line in describe(*found)), sep="\n", flush=True)
             except InputError as error:
                 print("  Cannot run; see below.", flush=True)

@@ -10,15 +10,10 @@ from typing import Any
 
 from commonview import __version__
 from commonview.errors import InputError
-from commonview.registry import resolve
+from commonview.jobs import launch
+from commonview.study.paths import workflow_root
 
 CONFIG = "config.yaml"
-
-
-def workflow_root() -> Path:
-    """The folder with the Snakefile: inside an installed package, or the checkout."""
-    package = Path(__file__).parent
-    return package / "_workflow" if (package / "_workflow").is_dir() else package.parents[1]
 
 
 def init(folder: Path) -> None:
@@ -31,7 +26,9 @@ def init(folder: Path) -> None:
     ]
     if taken := [name for name in names if (folder / name).exists()]:
         raise InputError(f"{folder / taken[0]} exists already. Nothing was written.")
-    resolve("datasets.example:write")(folder / "data")
+    from commonview.datasets import example
+
+    example.write(folder / "data")
     shutil.copytree(
         workflow_root() / "profiles/slurm", folder / "profiles/slurm", dirs_exist_ok=True
     )
@@ -42,7 +39,15 @@ def init(folder: Path) -> None:
 def check(configfile: Path | None, directory: Path) -> None:
     config = configfile.absolute() if configfile else _config_in(directory)
     os.chdir(directory)
-    resolve("check:check_config")(config, workflow_root())
+    from commonview.check import check_config
+
+    check_config(config, workflow_root())
+
+
+def embed(**arguments: Any) -> None:
+    from commonview.embed import embed_files
+
+    embed_files(**arguments)
 
 
 def _config_in(directory: Path | str) -> Path:
@@ -64,6 +69,10 @@ def run(options: list[str]) -> None:
     )
     parser.add_argument("--help", "-h", action="store_true")
     given, _ = parser.parse_known_args(options)
+    if Path(given.directory).exists() and not (given.help or os.access(given.directory, os.W_OK)):
+        raise InputError(
+            f"{Path(given.directory).absolute()} is read-only. Pass another --directory."
+        )
     added = [] if given.cores else ["--cores", "all"]
     if not (given.configfile or given.help):
         added += ["--configfile", str(_config_in(given.directory))]
@@ -104,6 +113,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     embed.add_argument("--output", "-o", required=True, help="a .csv or .parquet file")
     embed.add_argument("--covariates", metavar="FILE", help="for a model that adjusts for some")
+    embed.add_argument("--method", metavar="FILE.py:CLASS", help="the class of a plug-in's model")
     embed.add_argument("--id", help="the id column; by default the one used in training")
     embed.add_argument(
         "--features-in-rows",
@@ -131,7 +141,7 @@ def main() -> None:
         if sys.argv[1:2] == ["run"]:
             run(sys.argv[2:])
         arguments = vars(_parser().parse_args())
-        command: Any = {"init": init, "check": check}.get(arguments.pop("command"))
-        (command or resolve("embed:embed_files"))(**arguments)
+        commands: Any = {"init": init, "check": check, "embed": embed}
+        commands[arguments.pop("command")](**arguments)
     except (InputError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {launch.message(error)}")

@@ -28,13 +28,14 @@ def embed_files(
     sheet: Sequence[str] = (),
     decimal: str | None = None,
     covariates: str | None = None,
+    method: str | None = None,
 ) -> None:
     """Write each sample's shared embedding, from whichever views have that sample."""
     kind = Path(output).suffix.lower()
     if kind not in (".csv", ".parquet"):
         raise InputError(f"{output}: the output must be a .csv or .parquet file.")
-    fitted = load(model)
-    names = getattr(fitted, "view_names_", [f"view_{i}" for i in range(len(fitted.n_features_))])
+    fitted = load(model, method)
+    names = fitted.view_names_ or [f"view_{i}" for i in range(len(fitted.n_features_))]
     options: dict[str, dict[str, Any]] = {name: {"decimal": decimal} for name in ("", *names)}
     for name, value in (_named(entry, names) for entry in sheet):
         options[name]["sheet"] = value
@@ -47,7 +48,7 @@ def embed_files(
         Path(s.file).resolve() for s in (*sources.values(), *targets.values())
     }:
         raise InputError(f"{output} is also an input. Choose another output.")
-    usual_id = getattr(fitted, "id_column_", None)
+    usual_id = fitted.id_column_
     entries = open_entries(sources, targets, id or usual_id)
     if len(sources) < len(given) or any(e.is_view and e.name not in names for e in entries):
         raise InputError(f"Give each of the views {some(names)} at most once, as VIEW=FILE.")

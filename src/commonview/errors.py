@@ -8,6 +8,18 @@ class InputError(ValueError):
     """A config, file or argument that cannot be used."""
 
 
+class PluginError(InputError):
+    """Code that a config names could not be imported, or failed."""
+
+
+class UnstorableError(InputError):
+    """A model holds something that only pickle could store."""
+
+
+class NotTestableError(InputError):
+    """The significance test does not apply, or could find nothing."""
+
+
 class TooLargeError(InputError):
     """A file that would not fit in this machine's memory."""
 

@@ -1,7 +1,6 @@
 """The values that each parameter accepts.
 
-A name means the same in every method, dataset and metric, so one table serves both the
-estimators and the config, which must be checked without importing them.
+They serve both the estimators and the config, which must be checked without importing those.
 """
 
 import math
@@ -35,6 +34,11 @@ def _number(wanted: str, test: Callable[[Any], bool], kind: type = Real) -> Rule
     return Rule(wanted, accepts)
 
 
+def _is(value: Any, *kinds: str) -> bool:
+    """`isinstance` by the class's name, which needs no import."""
+    return any(kind.__name__ in kinds for kind in type(value).__mro__)
+
+
 def whole(low: int, high: int = 10**9) -> Rule:
     wanted = f"a whole number from {low} to {high:,}"
     return _number(wanted, lambda value: low <= value <= high, Integral)
@@ -47,33 +51,33 @@ def one_of(*choices: str) -> Rule:
 
 def list_of(rule: Rule, shortest: int = 0) -> Rule:
     def accepts(value: Any) -> bool:
-        is_list = isinstance(value, list | tuple) and len(value) >= shortest
-        return is_list and all(map(rule.accepts, value))
+        is_list = isinstance(value, list | tuple) or (_is(value, "ndarray") and value.ndim == 1)
+        return is_list and len(value) >= shortest and all(map(rule.accepts, value))
 
     return Rule(f"a list{f' of at least {shortest}' * (shortest > 0)}, each {rule.wanted}", accepts)
 
 
 NONE = Rule("null", lambda value: value is None)
-FLAG = Rule("true or false", lambda value: isinstance(value, bool))
+FLAG = Rule("true or false", lambda value: _is(value, "bool"))
 TEXT = Rule("text", lambda value: isinstance(value, str))
 MAPPING = Rule("a mapping", lambda value: isinstance(value, dict))
 POSITIVE = _number("a number above 0", lambda value: value > 0)
 WEIGHT = _number("a number of 0 or more", lambda value: value >= 0)
 RATE = _number("a number from 0 to below 1", lambda value: 0 <= value < 1)
-MODULE = Rule("a torch.nn.Module", lambda value: hasattr(value, "state_dict"))
+MODULE = Rule("a torch.nn.Module", lambda value: _is(value, "Module"))
+RANDOM = Rule("a RandomState", lambda value: _is(value, "RandomState"))
 DEVICE = Rule(
     "'auto', 'cpu', 'cuda' or 'cuda:N'",
     lambda value: isinstance(value, str) and value.partition(":")[0] in ("auto", "cpu", "cuda"),
     ("auto", "cpu", "cuda"),
 )
 
-RULES = {
-    # Methods
+METHOD_RULES = {
     "n_components": whole(1, 10_000),
     "scaling": one_of("standard", "center", "gaussian", "joint_gaussian", "none"),
     "unit_length": FLAG,
     "manifold_components": whole(1, 1000) | NONE,
-    "random_state": whole(0, 2**32 - 1) | NONE,
+    "random_state": whole(0, 2**32 - 1) | RANDOM | NONE,
     "ridge": WEIGHT | one_of("auto"),
     "view_weights": list_of(POSITIVE, 2) | NONE,
     "embedding": one_of("scores", "factors"),
@@ -110,6 +114,9 @@ RULES = {
     "precision": one_of("float32", "bfloat16"),
     "cuda_graph": FLAG,
     "device": DEVICE,
+    "n_neighbors": whole(2),
+}
+RULES = METHOD_RULES | {
     # Datasets
     "rho": _number("a number from 0 to 1", lambda value: 0 <= value <= 1),
     "n_samples": whole(10),
@@ -132,13 +139,11 @@ RULES = {
     "metadata": MAPPING | TEXT | NONE,
     # Metrics
     "matching": one_of("one_to_one", "majority"),
-    "n_neighbors": whole(2),
 }
 
 
-def check(name: str, value: Any, where: str) -> None:
-    """Refuse a value that its parameter does not accept. Unlisted parameters accept anything."""
-    rule = RULES.get(name)
+def check(rule: Rule | None, value: Any, where: str) -> None:
+    """Refuse a value that the rule, if there is one, does not accept."""
     if rule is not None and not rule.accepts(value):
         hint = f" {nearest(value, rule.choices)}" if rule.choices and isinstance(value, str) else ""
         raise InputError(f"{where}: must be {rule.wanted}, not {value!r}.{hint}")

@@ -1,17 +1,10 @@
-"""Every method, dataset, metric and figure that a config can name.
+"""Every method, dataset, metric and figure that a config can name without a plug-in's path.
 
-A target is "module:name" within this package. Its parameters and their defaults are read from
-its source, so a new entry is one module and one line here.
+A target is "module:name". Its parameters and their defaults are those of its signature.
 """
 
 from dataclasses import dataclass, field
-from importlib import import_module
 from typing import Any
-
-
-def resolve(target: str) -> Any:
-    module, _, name = target.partition(":")
-    return getattr(import_module(f"commonview.{module}"), name)
 
 
 @dataclass(frozen=True)
@@ -22,25 +15,37 @@ class Method:
     core: bool = False  # has the Rademacher penalty unless the config says otherwise
     baseline: bool = False  # does not look for what the views share
     first: str | None = None  # the method whose embedding is this one's auxiliary view
+    plugin: bool = False
+    linear: bool = False  # filled in from the class
 
 
 METHODS = {
-    "raw": Method("methods.raw:Raw", "Raw", baseline=True),
-    "pca": Method("methods.pca:PCA", "PCA", baseline=True),
-    "cca": Method("methods.cca:CCA", "CCA"),
-    "mcca": Method("methods.mcca:MCCA", "MCCA"),
-    "parafac2": Method("methods.parafac2:PARAFAC2", "PARAFAC2"),
-    "augmented_mcca": Method("methods.augmented:AugmentedMCCA", "MCCA + aux", first="parafac2"),
-    "augmented_parafac2": Method(
-        "methods.augmented:AugmentedPARAFAC2", "PARAFAC2 + aux", first="mcca"
+    "raw": Method("commonview.methods.raw:Raw", "Raw", baseline=True),
+    "pca": Method("commonview.methods.pca:PCA", "PCA", baseline=True),
+    "cca": Method("commonview.methods.cca:CCA", "CCA"),
+    "mcca": Method("commonview.methods.mcca:MCCA", "MCCA"),
+    "parafac2": Method("commonview.methods.parafac2:PARAFAC2", "PARAFAC2"),
+    "augmented_mcca": Method(
+        "commonview.methods.augmented:AugmentedMCCA", "MCCA + aux", first="parafac2"
     ),
-    "dcca": Method("methods.deep.dcca:DCCA", "DCCA", deep=True),
-    "core_dcca": Method("methods.deep.dcca:DCCA", "CoreDCCA", deep=True, core=True),
-    "dccae": Method("methods.deep.dccae:DCCAE", "DCCAE", deep=True),
-    "core_dccae": Method("methods.deep.dccae:DCCAE", "CoreDCCAE", deep=True, core=True),
-    "idccae": Method("methods.deep.idccae:IDCCAE", "IDCCAE", deep=True),
-    "core_idccae": Method("methods.deep.idccae:IDCCAE", "CoreIDCCAE", deep=True, core=True),
+    "augmented_parafac2": Method(
+        "commonview.methods.augmented:AugmentedPARAFAC2", "PARAFAC2 + aux", first="mcca"
+    ),
+    "dcca": Method("commonview.methods.deep.dcca:DCCA", "DCCA", deep=True),
+    "core_dcca": Method("commonview.methods.deep.dcca:DCCA", "CoreDCCA", deep=True, core=True),
+    "dccae": Method("commonview.methods.deep.dccae:DCCAE", "DCCAE", deep=True),
+    "core_dccae": Method("commonview.methods.deep.dccae:DCCAE", "CoreDCCAE", deep=True, core=True),
+    "idccae": Method("commonview.methods.deep.idccae:IDCCAE", "IDCCAE", deep=True),
+    "core_idccae": Method(
+        "commonview.methods.deep.idccae:IDCCAE", "CoreIDCCAE", deep=True, core=True
+    ),
 }
+# The classes that a model's file may name.
+_STORED = [method.target for method in METHODS.values()] + [
+    f"commonview.methods.{part}"
+    for part in ("adapter:Adapter", "scaling:Scaler", "covariates:Adjustment")
+]
+STORED = {target.partition(":")[2]: target for target in _STORED}
 # The Core penalty's strength when the config gives neither of its weights.
 CORE_DEFAULT = {"log_rademacher": 0.3}
 
@@ -56,20 +61,32 @@ class Metric:
 
 METRICS = {
     "subspace_distance": Metric(
-        "evaluation.subspace:largest", "Distance, largest angle", "each", "truth", False
+        "commonview.evaluation.subspace:largest", "Distance, largest angle", "each", "truth", False
     ),
     "subspace_distance_smallest": Metric(
-        "evaluation.subspace:smallest", "Distance, smallest angle", "each", "truth", False
+        "commonview.evaluation.subspace:smallest",
+        "Distance, smallest angle",
+        "each",
+        "truth",
+        False,
     ),
-    "correlation": Metric("evaluation.correlation:mean", "Mean correlation", "all", None),
-    "first_correlation": Metric("evaluation.correlation:first", "First correlation", "all", None),
-    "spectral_accuracy": Metric("evaluation.spectral:spectral_accuracy", "Spectral accuracy"),
-    "kmeans_accuracy": Metric("evaluation.clustering:kmeans_accuracy", "k-means accuracy"),
-    "kmeans_nmi": Metric("evaluation.clustering:kmeans_nmi", "k-means NMI"),
-    "kmeans_ari": Metric("evaluation.clustering:kmeans_ari", "k-means ARI"),
-    "svm_accuracy": Metric("evaluation.classification:svm_accuracy", "SVM accuracy"),
+    "correlation": Metric(
+        "commonview.evaluation.correlation:mean", "Mean correlation", "all", None
+    ),
+    "first_correlation": Metric(
+        "commonview.evaluation.correlation:first", "First correlation", "all", None
+    ),
+    "spectral_accuracy": Metric(
+        "commonview.evaluation.spectral:spectral_accuracy", "Spectral accuracy"
+    ),
+    "kmeans_accuracy": Metric(
+        "commonview.evaluation.clustering:kmeans_accuracy", "k-means accuracy"
+    ),
+    "kmeans_nmi": Metric("commonview.evaluation.clustering:kmeans_nmi", "k-means NMI"),
+    "kmeans_ari": Metric("commonview.evaluation.clustering:kmeans_ari", "k-means ARI"),
+    "svm_accuracy": Metric("commonview.evaluation.classification:svm_accuracy", "SVM accuracy"),
     "classifier_accuracy": Metric(
-        "evaluation.classification:classifier_accuracy", "Classifier accuracy"
+        "commonview.evaluation.classification:classifier_accuracy", "Classifier accuracy"
     ),
 }
 
@@ -99,6 +116,10 @@ class Data:
     source: str | None = None  # a key of `datasets.locations.SOURCES`
     parts: dict[str, Part] = field(default_factory=dict)
     headline: tuple[str, ...] = ()  # parameters spelled out in paths
+    whole: str | None = None  # the part with all of a user's rows, which get a significance test
+    folds: bool = False  # seeds are folds of the same samples
+    shows_training: bool = False  # its paper scores the training rows
+    plugin: bool = False
 
 
 _DEEP = ("raw", "pca", "cca", "dcca", "dccae", "core_dccae")
@@ -119,7 +140,7 @@ _CLUSTERED: dict[str, Any] = {
 }
 _BANDS = ("first_bands", "last_bands")
 _CORA = {
-    f"{name}_{size}": Part(f"datasets.cora:{name}", True, {"dimensions": size})
+    f"{name}_{size}": Part(f"commonview.datasets.cora:{name}", True, {"dimensions": size})
     for name, size in [
         ("node2vec", 32),
         ("node2vec", 64),
@@ -130,7 +151,7 @@ _CORA = {
 }
 DATASETS = {
     "synthetic": Data(
-        "datasets.synthetic:build",
+        "commonview.datasets.synthetic:build",
         (400, 10),
         ("x", "y"),
         {"subspace_distance": {}, "subspace_distance_smallest": {}, "correlation": {}},
@@ -138,13 +159,14 @@ DATASETS = {
         ("scores",),
         ("truth", "splits"),
         headline=("rho",),
+        shows_training=True,
     ),
-    "occluded_digits": Data("datasets.occluded_digits:build", (1797, 128), **_OCCLUDED),
+    "occluded_digits": Data("commonview.datasets.occluded_digits:build", (1797, 128), **_OCCLUDED),
     "occluded_mnist": Data(
-        "datasets.occluded_mnist:build", (70_000, 1568), source="mnist", **_OCCLUDED
+        "commonview.datasets.occluded_mnist:build", (70_000, 1568), source="mnist", **_OCCLUDED
     ),
     "xrmb": Data(
-        "datasets.xrmb:build",
+        "commonview.datasets.xrmb:build",
         (1_626_000, 385),
         ("acoustic", "articulatory"),
         {"svm_accuracy": _FIRST_VIEW | {"views": ["acoustic"]}},
@@ -157,7 +179,7 @@ DATASETS = {
         source="xrmb",
     ),
     "mfeat": Data(
-        "datasets.mfeat:build",
+        "commonview.datasets.mfeat:build",
         (700, 643),
         ("fac", "fou", "kar", "pix", "zer"),
         n_components=6,
@@ -165,7 +187,7 @@ DATASETS = {
         **_CLUSTERED,
     ),
     "cora": Data(
-        "datasets.cora:build",
+        "commonview.datasets.cora:build",
         (2708, 224),
         tuple(_CORA),
         n_components=6,
@@ -174,7 +196,7 @@ DATASETS = {
         **_CLUSTERED,
     ),
     "cora_netmf": Data(
-        "datasets.cora:netmf",
+        "commonview.datasets.cora:netmf",
         (2708, 96),
         ("window_20", "window_40", "window_80"),
         n_components=6,
@@ -183,7 +205,7 @@ DATASETS = {
         **_CLUSTERED,
     ),
     "salinas_a": Data(
-        "datasets.hyperspectral:salinas_a",
+        "commonview.datasets.hyperspectral:salinas_a",
         (2100, 204),
         _BANDS,
         n_components=6,
@@ -191,18 +213,22 @@ DATASETS = {
         **_CLUSTERED,
     ),
     "indian_pines": Data(
-        "datasets.hyperspectral:indian_pines", (2100, 200), _BANDS, n_components=6, **_CLUSTERED
+        "commonview.datasets.hyperspectral:indian_pines",
+        (2100, 200),
+        _BANDS,
+        n_components=6,
+        **_CLUSTERED,
     ),
     "rail": Data(
-        "datasets.rail:build",
+        "commonview.datasets.rail:build",
         (1000, 6),
         ("environment", "train"),
         source="rail",
-        parts={"accidents": Part("datasets.rail:accidents")},
+        parts={"accidents": Part("commonview.datasets.rail:accidents")},
         **_CLUSTERED,
     ),
     "tables": Data(
-        "datasets.tables.folds:build",
+        "commonview.datasets.tables.folds:build",
         (0, 0),
         (),
         {
@@ -215,12 +241,24 @@ DATASETS = {
         ("splits",),
         n_components=None,
         dense={"input_dropout": 0.2},
-        parts={"aligned": Part("datasets.tables.align:align")},
+        parts={"aligned": Part("commonview.datasets.tables.align:align")},
+        whole="aligned",
+        folds=True,
     ),
 }
+# What is assumed of a plug-in's dataset, which is not known until it is built.
+PLUGGED_DATA = Data(
+    "",
+    (10_000, 1000),
+    (),
+    {"correlation": {}, "first_correlation": {}},
+    ("raw", "pca", "cca", "parafac2"),
+    has=("labels", "truth", "splits"),
+    plugin=True,
+)
 
 FIGURES = {
-    name: f"reporting.figures.{name}:draw"
+    name: f"commonview.reporting.figures.{name}:draw"
     for name in (
         "scores",
         "complexity",

@@ -40,7 +40,9 @@ def server(monkeypatch):
             if self.path == "/absent" or (self.path == "/flaky" and requests[self.path] == 1):
                 self.send_error(503)
                 return
-            body = (archives() | {"/wrong": b"<html>"}).get(self.path, CONTENT)
+            body = (archives() | {"/wrong": b"\n<!DOCTYPE html>", "/empty": b""}).get(
+                self.path, CONTENT
+            )
             self.send_response(200)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
@@ -102,3 +104,13 @@ def test_the_mirror_comes_first_if_its_copy_is_right(server, content, requests, 
     )
     assert (tmp_path / "out").read_bytes() == CONTENT
     assert server[1].total() == requests
+
+
+def test_without_a_hash_neither_a_web_page_nor_nothing_is_the_file(server, tmp_path):
+    urls = [server[0] + place for place in ("/wrong", "/empty", "/good")]
+    with pytest.raises(ValueError, match=r"(?s)a web page.*is empty"):
+        download.fetch("set/file", Source(None, urls[:2]), tmp_path / "file")
+    download.fetch("set/file", Source(None, urls), tmp_path / "file")
+    (tmp_path / "usual").write_bytes(CONTENT)
+    assert (tmp_path / "file").read_bytes() == CONTENT
+    assert (tmp_path / "file").stat().st_mode == (tmp_path / "usual").stat().st_mode

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from helpers import write_xrmb
+from helpers import defaults, write_xrmb
 from numpy.testing import assert_allclose, assert_array_equal
 from pyarrow import csv
 from scipy import sparse
@@ -15,8 +15,8 @@ from commonview.datasets.locations import SOURCES, verify
 from commonview.evaluation.clustering import accuracy, k_means
 from commonview.evaluation.spectral import spectral_clusters
 from commonview.evaluation.subspace import cosines
-from commonview.registry import DATASETS, resolve
-from commonview.sources import defaults
+from commonview.plugins import locate
+from commonview.registry import DATASETS
 
 QUICK = {
     "occluded_mnist": {"n_train": 100},
@@ -49,9 +49,9 @@ def test_every_dataset_is_as_registered_and_follows_its_seed(name, request, tmp_
         parts = {}
         for key, part in data.parts.items():
             values = {k: (parameters | part.fixed)[k] for k in defaults(part.target)}
-            store.write(path := tmp_path / key, resolve(part.target)(files, seed, **values))
+            store.write(path := tmp_path / key, locate(part.target)(files, seed, **values))
             parts[key] = path
-        store.write(tmp_path / "data", resolve(data.target)(files | parts, seed, **parameters))
+        store.write(tmp_path / "data", locate(data.target)(files | parts, seed, **parameters))
         return store.Stored(tmp_path / "data").read()
 
     first, again, other = (build(seed) for seed in (0, 0, 1))
@@ -111,7 +111,7 @@ def test_pairs_share_class_and_split_but_not_the_image():
 
 
 def test_raw_and_cca_on_real_mnist_are_within_three_points_of_the_paper(request, tmp_path):
-    data = resolve(DATASETS["occluded_mnist"].target)(
+    data = locate(DATASETS["occluded_mnist"].target)(
         files_of("occluded_mnist", request, tmp_path), 0, boxes=2
     )
     train, test = data.rows(slice(50_000)), data.rows(slice(60_000, None))

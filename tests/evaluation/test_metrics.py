@@ -13,16 +13,21 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, minmax_scale
 from sklearn.svm import LinearSVC
 
-from commonview import MCCA
+from commonview import MCCA, loadings, variance_explained
 from commonview.datasets.store import Dataset
-from commonview.evaluation import loadings
 from commonview.evaluation.case import Case
 from commonview.evaluation.clustering import accuracy
-from commonview.evaluation.metrics import measure
+from commonview.evaluation.loadings import bootstrap
+from commonview.evaluation.metrics import measure as measure_with
 from commonview.evaluation.selection import select, summarise
 from commonview.evaluation.spectral import spectral_clusters
 from commonview.registry import METRICS
 from commonview.reporting import tables
+from commonview.study.specs import Scoring
+
+
+def measure(name, options, case):
+    return measure_with(Scoring(METRICS[name], [], None, options), case)
 
 
 @pytest.mark.parametrize("name", METRICS)
@@ -110,7 +115,10 @@ def test_each_protocol_chooses_on_what_it_says(by, chosen):
         }
     )
     kept = select(
-        table, ["top_k"], {"metric": "svm_accuracy", "parameters": ["top_k"], "by": [by]}, "test"
+        table,
+        ["top_k"],
+        {"metric": "svm_accuracy", "higher_is_better": True, "parameters": ["top_k"], "by": [by]},
+        "test",
     )
     assert list(kept.query("split == 'test'").sort_values("seed")["top_k"]) == chosen
 
@@ -127,15 +135,13 @@ def test_a_summary_has_the_t_interval_and_counts_collapsed_runs():
 def test_loadings_are_correlations_and_real_ones_are_stable():
     (x, y), _ = planted(200, (6, 5), k=1)
     views = [np.c_[x, np.random.default_rng(1).normal(size=(200, 20))], y]
-    shared, features = MCCA(1).fit_transform(views), loadings.feature_scores(views)
-    found = loadings.loadings(features, shared)
+    shared = (model := MCCA(1)).fit_transform(views)
+    found = loadings(model, views)
     expected = np.array([stats.pearsonr(column, shared[:, 0])[0] for column in views[0].T])
     assert_allclose(found[0][:, 0], expected, atol=1e-5)
-    assert loadings.variance_explained(features, shared)[0, 0] == pytest.approx(
-        np.mean(expected**2), abs=1e-5
-    )
+    assert variance_explained(model, views)[0, 0] == pytest.approx(np.mean(expected**2), abs=1e-5)
     stability = (
-        loadings.bootstrap(MCCA(1), views, shared, None, 30)[:, :26, 0] * expected > 0
+        bootstrap(MCCA(1), views, shared, np.arange(200), 30)[:, :26, 0] * expected > 0
     ).mean(axis=0)
     assert stability[np.abs(expected) > 0.5].min() == 1
     assert np.median(stability[6:]) < 0.9
@@ -143,7 +149,7 @@ def test_loadings_are_correlations_and_real_ones_are_stable():
 
 def test_a_users_text_stays_text_in_every_table(tmp_path):
     table = pd.DataFrame({"name": [r"a_b & 5% \x|<i>", "=1+1", "-2"], "value": [-1.5, 2, 3]})
-    tables.write(table, str(tmp_path / "t"))
+    tables.write(table, *(tmp_path / f"t.{kind}" for kind in ("csv", "md", "tex")))
     assert r"a\_b \& 5\% \textbackslash{}x$|$$<$i$>$" in (tmp_path / "t.tex").read_text()
     assert r"a_b \& 5% \\x\|\<i\>" in (tmp_path / "t.md").read_text()
     assert (tmp_path / "t.csv").read_text().splitlines()[2:] == ["'=1+1,2.0", "-2,3.0"]

@@ -10,8 +10,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from commonview import load
 from commonview.datasets.store import Stored
 from commonview.embed import embed_files
-from commonview.files import read_json, write_json
+from commonview.files import as_json, read_json, write_text
 from commonview.jobs import aggregate
+from commonview.registry import METHODS, METRICS
+from commonview.study.specs import Description, Run
 
 FOLDER = Path(__file__).parent / "version_1"
 TABLES = {
@@ -53,20 +55,13 @@ def test_a_studys_model_gives_its_stored_embeddings_from_the_files(tmp_path):
     assert list(pd.read_parquet(FIT / "history.parquet")) == ["epoch"]
 
 
-def test_scores_aggregate_to_the_stored_metrics(tmp_path, monkeypatch):
+def test_scores_aggregate_to_the_stored_metrics(tmp_path):
     stored = pd.read_parquet(FOLDER / "run/metrics.parquet")
-    run = {"method": "cca", "seed": 0, "axes": {}, "fit": stored["fit"][0]}
-    study = {
-        "name": "s",
-        "dataset": "tables",
-        "dataset_axes": [],
-        "methods": {"cca": "cca"},
-        "metrics": list(stored["metric"].unique()),
-        "select": None,
-        "runs": [run | {"scores": str(FOLDER / "run/scores.json")}],
-    }
-    monkeypatch.chdir(tmp_path)
-    write_json("study.json", study)
-    aggregate.run({"key": "s", "study": "study.json"})
-    again = pd.read_parquet("results/tables/s/metrics.parquet")
-    pd.testing.assert_frame_equal(again, stored, check_dtype=False)
+    metrics = {name: METRICS[name] for name in stored["metric"]}
+    study = Description("s", "s", "tables", [], {"cca": "cca"}, {"cca": METHODS["cca"]}, metrics)
+    study.runs = [Run("cca", {}, stored["fit"][0], "", 0, "old")]
+    write_text(tmp_path / "scores/old.json", (FOLDER / "run/scores.json").read_text())
+    write_text(document := tmp_path / "stamps/documents/s.json", as_json(study))
+    again, runs = (tmp_path / f"tables/s/{name}.parquet" for name in ("metrics", "runs"))
+    aggregate.run(document, again, runs, *[[tmp_path / name for name in "abc"]] * 2)
+    pd.testing.assert_frame_equal(pd.read_parquet(again), stored, check_dtype=False)

@@ -1,42 +1,106 @@
 """What every registered method must do."""
 
 import inspect
+import re
 import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import planted
+from helpers import PairedAxes, planted
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_circles
 from sklearn.exceptions import NotFittedError
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import adjusted_rand_score
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import adjusted_rand_score, r2_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import get_tags
 
 import commonview
-from commonview import CCA, MCCA, join_views, load
+from commonview import CCA, MCCA, Adapter, join_views, load
 from commonview.parameters import RULES
-from commonview.registry import CORE_DEFAULT, DATASETS, METHODS, METRICS, resolve
-from commonview.sources import REQUIRED, defaults
+from commonview.plugins import locate
+from commonview.registry import CORE_DEFAULT, DATASETS, METHODS, METRICS
 
 VIEWS, FACTORS = planted()
 
 
-@pytest.fixture(params=METHODS)
+@pytest.fixture(params=[*METHODS, "plug-in"])
 def model(request):
+    if request.param == "plug-in":
+        return Adapter(PairedAxes())
     method = METHODS[request.param]
     quick = {"epochs": 15, "hidden": (8,)} if method.deep else {}
-    return resolve(method.target)(**quick | (CORE_DEFAULT if method.core else {}))
+    return locate(method.target)(**quick | (CORE_DEFAULT if method.core else {}))
 
 
 def frames(views):
     ids = [f"s{i}" for i in range(len(views[0]))]
     return [pd.DataFrame(x, ids, [f"f{j}" for j in range(x.shape[1])]) for x in views]
+
+
+def share_recovered(model):
+    """The least R² of a planted factor on new samples, from the shared embedding or any view's."""
+    rng = np.random.default_rng(0)
+    factors = rng.normal(size=(500, 2))
+    views = [np.repeat(factors, p, axis=1) + 0.5 * rng.normal(size=(500, 2 * p)) for p in (3, 4)]
+    train, test = ([x[rows] for x in views] for rows in (slice(400), slice(400, None)))
+    each = [model.fit(train).transform(test), *model.transform_views(test)]
+    fits = [LinearRegression().fit(z, factors[400:]).predict(z) for z in each]
+    return min(r2_score(factors[400:], fit, multioutput="raw_values").min() for fit in fits)
+
+
+def test_it_recovers_the_planted_factors(model):
+    longer = {"epochs": 150, "learning_rate": 0.01} if model.deep else {}
+    assert share_recovered(model.set_params(**longer)) > 0.6
+
+
+def test_a_method_that_returns_ones_fails_that():
+    class Ones(CCA):
+        def _project(self, arrays):
+            shared, each = super()._project(arrays)
+            return np.ones_like(shared), list(map(np.ones_like, each))
+
+    assert share_recovered(Ones()) < 0.01
+
+
+def test_output_can_be_a_dataframe_with_the_samples_ids(model):
+    x, y = frames(VIEWS)
+    expected = clone(model).fit_transform(VIEWS)
+    found = clone(model.set_output(transform="pandas")).fit_transform(views=[x, y[::-1]])
+    assert found.index.equals(x.index)
+    assert list(found) == list(model.fit(VIEWS).get_feature_names_out())
+    assert_allclose(found, expected, atol=1e-4)
+    assert get_tags(model).input_tags.allow_nan and get_tags(model).transformer_tags
+
+
+def test_pandas_output_everywhere_changes_no_explanation():
+    expected = commonview.explain(MCCA().fit(VIEWS), VIEWS, n_bootstrap=2).loadings
+    with config_context(transform_output="pandas"):
+        assert list(MCCA().fit_transform(VIEWS)) == ["mcca0", "mcca1"]
+        found = commonview.explain(MCCA().fit(VIEWS), VIEWS, n_bootstrap=2).loadings
+    pd.testing.assert_frame_equal(found, expected)
+
+
+def test_numpy_values_work_as_parameters(model, tmp_path):
+    model.set_params(unit_length=True, manifold_components=2)
+    expected = clone(model).fit_transform(VIEWS)
+    given = model.get_params(deep=False).items()
+    model.set_params(**{k: np.array(v)[()] for k, v in given if isinstance(v, int | float | tuple)})
+    model.fit(VIEWS).save(tmp_path / "model")
+    assert_allclose(load(tmp_path / "model", PairedAxes).transform(VIEWS), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["PARAFAC2", "AugmentedMCCA", "DCCA"])
+def test_a_random_state_seeds_a_fit_and_is_saved(name, tmp_path):
+    first, again = (getattr(commonview, name)(random_state=np.random.RandomState(1)) for _ in "ab")
+    first.fit(VIEWS).save(tmp_path / "model")
+    assert_array_equal(load(tmp_path / "model").transform(VIEWS), again.fit_transform(VIEWS))
 
 
 def test_a_sample_embeds_the_same_alone_as_among_others(model):
@@ -55,8 +119,8 @@ def test_a_clone_gives_the_same_numbers_and_leaves_the_input_alone(model):
 @pytest.mark.parametrize("scaling", ["standard", "center", "gaussian", "joint_gaussian", "none"])
 def test_a_saved_model_loads_whole(model, scaling, tmp_path):
     model.set_params(scaling=scaling).fit(frames(VIEWS)).save(tmp_path / "model")
-    loaded = load(tmp_path / "model")
-    assert loaded.get_params() == model.get_params()
+    loaded = load(tmp_path / "model", method=PairedAxes)
+    assert loaded.get_params() | {"method": None} == model.get_params() | {"method": None}
     assert_allclose(loaded.transform(frames(VIEWS)), model.transform(VIEWS), atol=1e-5)
 
 
@@ -197,20 +261,31 @@ def test_other_files_and_newer_formats_are_refused(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "entry", [*METHODS.values(), *DATASETS.values(), *METRICS.values()], ids=lambda e: e.target
 )
-def test_defaults_read_from_source_are_the_real_ones(entry):
-    target = resolve(entry.target)
-    found = {
-        name: REQUIRED if p.default is p.empty else p.default
-        for name, p in inspect.signature(target).parameters.items()
-        if inspect.isclass(target) or p.kind is p.KEYWORD_ONLY
+def test_every_built_in_parameter_has_a_rule(entry):
+    assert inspect.signature(locate(entry.target)).parameters.keys() <= {
+        *RULES,
+        "files",
+        "seed",
+        "case",
     }
-    assert defaults(entry.target) == found
-    assert found.keys() <= RULES.keys()
+
+
+@pytest.mark.parametrize("name", commonview.__all__)
+def test_an_export_is_visible_to_editors_and_explains_its_parameters(name):
+    thing = getattr(commonview, name)
+    assert f"import {name} as {name}\n" in inspect.getsource(commonview)
+    assert inspect.getdoc(thing)
+    if inspect.isclass(thing) and issubclass(thing, Exception):
+        return
+    methods = ["fit", "transform", "transform_views", "score", "save"] * hasattr(thing, "fit")
+    for part in (thing, *(getattr(thing, method) for method in methods)):
+        documented = set(re.findall(r"(?m)^\**(\w+)(?: : |$)", inspect.getdoc(part)))
+        assert inspect.signature(part).parameters.keys() - documented <= {"self", "held"}
 
 
 def test_planning_imports_nothing_heavy_and_linear_methods_no_torch():
     script = """
-import sys, commonview.study.plan, commonview.study.session, commonview.jobs.workers
+import sys, commonview.study.wiring
 assert not {"numpy", "sklearn", "torch", "snakemake"} & sys.modules.keys()
 from commonview import CCA, AugmentedPARAFAC2, load, permutation_test
 import commonview.jobs.fit, commonview.jobs.score, commonview.jobs.explain

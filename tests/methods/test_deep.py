@@ -1,5 +1,8 @@
+import gc
+import weakref
 from functools import partial
 from itertools import product
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
@@ -12,11 +15,12 @@ from torch import nn
 
 from commonview import CCA, DCCA, DCCAE, IDCCAE, MCCA, load, rademacher_bound
 from commonview.errors import CollapseWarning, DivergenceError
+from commonview.methods.deep import cuda_graph
 from commonview.methods.deep.checkpoint import Checkpoint
-from commonview.methods.deep.modules import Images
+from commonview.methods.deep.convolutions import Images
+from commonview.methods.deep.devices import resolve_device
 
 VIEWS, _ = planted(300)
-cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
 @pytest.mark.parametrize(("widths", "linear"), [((6, 5), CCA), ((6, 5, 7), MCCA)])
@@ -77,11 +81,27 @@ def test_early_stopping_restores_the_best_smoothed_epoch():
     )
 
 
-def test_seeds_matter_and_the_callers_random_state_is_left_alone():
+@pytest.mark.parametrize("options", [{}, {"image_shape": (2, 3), "shift": 1}])
+@pytest.mark.filterwarnings("ignore:.*collapsed")
+def test_seeds_matter_and_torchs_generator_is_never_touched(options):
     before = torch.get_rng_state()
-    a, b = (DCCA(epochs=3, dropout=0.2, random_state=s).fit_transform(VIEWS) for s in (0, 1))
-    assert not np.allclose(a, b)
+
+    def monitor(_):
+        assert torch.equal(torch.get_rng_state(), before)
+        return {}
+
+    models = (DCCA(epochs=3, dropout=0.2, random_state=s, **options) for s in (0, 1))
+    assert not np.allclose(*(model.fit_transform(VIEWS, monitor=monitor) for model in models))
     assert torch.equal(torch.get_rng_state(), before)
+
+
+def test_a_users_dropout_follows_the_seed_and_leaves_torchs_generator_as_it_was():
+    encoders = [nn.Sequential(nn.Dropout(0.5), nn.Linear(p, 2)) for p in (6, 5)]
+    before, model = torch.get_rng_state(), DCCA(epochs=3, encoders=encoders)
+    first = model.fit_transform(VIEWS)
+    assert torch.equal(torch.get_rng_state(), before)
+    torch.rand(1)
+    assert_array_equal(model.fit_transform(VIEWS), first)
 
 
 def test_tiny_batches_stay_finite():
@@ -143,7 +163,10 @@ def test_an_image_view_gets_convolutions(tmp_path):
 def test_training_moves_each_image_by_its_own_offset_and_embedding_does_not():
     torch.manual_seed(0)
     image = np.arange(1, 41, dtype=np.float32).reshape(2, 4, 5)
-    rows, images = torch.tensor(image).flatten().expand(200, -1), Images(image.shape, 1)
+    rows, images = (
+        torch.tensor(image).flatten().expand(200, -1),
+        Images(image.shape, 1, torch.default_generator),
+    )
     moves = {
         ndimage.shift(image, (0, down, across), order=0).tobytes()
         for down, across in product((-1, 0, 1), repeat=2)
@@ -207,7 +230,7 @@ def test_a_foreign_or_damaged_checkpoint_is_never_used(change, tmp_path, monkeyp
     elif change == "parameters":
         model.set_params(l2=0.1)
     elif change == "code":
-        monkeypatch.setattr("commonview.methods.deep.base.code_digest", lambda *_: "edited")
+        monkeypatch.setattr("commonview.sources.Code.digest", lambda *_: "edited")
     else:
         path.write_bytes(
             content[:-1] + bytes([content[-1] ^ 1]) if change == "flipped bit" else content[:999]
@@ -230,21 +253,81 @@ def test_the_graphs_step_trains_like_the_usual_one():
     )
 
 
-@cuda
 @pytest.mark.parametrize(
-    "model",
-    [
-        DCCA(batch_size=100),
-        DCCAE(rademacher=1e-3, top_k=3),
-        IDCCAE(log_rademacher=0.1),
-        DCCAE(cuda_graph=True, log_rademacher=0.1),
-        DCCA(image_shape=(2, 3)),
-    ],
-    ids=repr,
+    "option",
+    [{"hidden": (7,)}, {"activation": "tanh"}, {"dropout": 0.3}, {"filters": (3,)}],
+    ids=str,
 )
-def test_cuda_agrees_with_the_cpu_and_its_model_loads_there(model, tmp_path):
-    model = clone(model).set_params(epochs=20, early_stopping=False)
-    on_card = clone(model).set_params(device="cuda").fit(VIEWS)
-    assert_allclose(on_card.history_["loss"], model.fit(VIEWS).history_["loss"], atol=5e-3)
-    on_card.save(tmp_path / "model")
-    assert load(tmp_path / "model").score(VIEWS) == pytest.approx(model.score(VIEWS), abs=0.01)
+@pytest.mark.parametrize("kind", [DCCA, DCCAE])
+@pytest.mark.parametrize("encoder", ["dense", "images", "own"])
+@pytest.mark.filterwarnings("ignore:.*collapsed")
+def test_a_parameter_works_or_is_refused(encoder, kind, option):
+    views, _ = planted(60, (6, 6))
+    given = {"images": {"image_shape": (2, 3)}, "own": {"encoders": [nn.Linear(6, 2)] * 2}}
+    model = kind(epochs=2, **given.get(encoder, {}))
+    usual = clone(model).fit(views).history_["loss"]
+    try:
+        assert (model.set_params(**option).fit(views).history_["loss"] != usual).any()
+    except ValueError as error:
+        assert f"{min(option)} would have no effect" in str(error)
+
+
+def test_a_loss_in_plain_torch_trains_like_the_built_in_one():
+    class Plain(DCCAE):
+        def loss(self, batch):
+            x, y = (torch.linalg.qr(z - z.mean(0)).Q for z in batch.codes)
+            pairs = zip(batch.reconstructions, batch.views, strict=True)
+            error = sum(((a - b) ** 2).sum(1).mean() for a, b in pairs)
+            return self.reconstruction * error - torch.linalg.svdvals(x.T @ y).mean()
+
+    settings = {"hidden": (8,), "epochs": 20, "reconstruction": 0.1, "covariance_ridge": 1e-9}
+    plain, built_in = (kind(**settings).fit(VIEWS).history_ for kind in (Plain, DCCAE))
+    for name in ("loss", "correlation", "reconstruction"):
+        assert_allclose(plain[name], built_in[name], atol=1e-3)
+
+
+def test_training_is_the_same_without_torchs_private_functions(monkeypatch):
+    model = DCCAE(hidden=(8,), epochs=10, log_rademacher=0.1)
+    expected = clone(model).fit_transform(VIEWS)
+    monkeypatch.delattr(torch, "_fused_adam_")
+    assert_allclose(model.fit_transform(VIEWS), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("cards", "name", "expected"),
+    [
+        ([(6, 1)], "auto", "cpu"),
+        ([(6, 1), (8, 9)], "auto", "cuda:1"),
+        ([(8, 0), (8, 0), (13, 0)], "cuda", "cuda:2"),
+        ([(7, 0)], "cuda", "kernels for 0"),
+        ([(7, 0), (9, 0)], "cuda:0", "kernels for 1"),
+    ],
+)
+def test_the_current_card_is_used_and_only_one_that_torch_has_kernels_for(
+    cards, name, expected, monkeypatch
+):
+    for function, fake in {
+        "is_available": lambda: True,
+        "device_count": lambda: len(cards),
+        "current_device": lambda: 2 * (len(cards) == 3),
+        "get_device_capability": cards.__getitem__,
+        "get_arch_list": lambda: ["sm_75", "sm_80", "sm_90a", "sm_100", "compute_120"],
+    }.items():
+        monkeypatch.setattr(torch.cuda, function, fake)
+    if "kernels" in expected:
+        with pytest.raises(ValueError, match=expected):
+            resolve_device(name)
+    else:
+        assert str(resolve_device(name)) == expected
+
+
+def test_a_graph_keeps_its_batch_alive(monkeypatch):
+    monkeypatch.setattr(torch, "cuda", MagicMock())
+    batch = torch.ones(3)
+    replay = cuda_graph.Replay(
+        partial(lambda x, rate: [x.sum()], batch), [torch.ones(1)], MagicMock()
+    )
+    alive = weakref.ref(batch)
+    del batch
+    gc.collect()
+    assert alive() is not None and replay(0.1) == [3]

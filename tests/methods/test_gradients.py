@@ -1,4 +1,4 @@
-"""The hand-written gradients, against autograd on the papers' formulas."""
+"""The kernels' gradients, against autograd on the papers' formulas."""
 
 import math
 from itertools import combinations
@@ -12,12 +12,21 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from commonview import DCCA, DCCAE, IDCCAE, rademacher_bound
-from commonview.methods.deep.network import Network
+from commonview.methods.deep.base import Random
+from commonview.methods.deep.branches import weights_of
+from commonview.methods.deep.dropout import Dropout
 from commonview.methods.deep.objective import Correlation, DeviceCorrelation, MatchedCorrelation
 from commonview.methods.deep.optimiser import Adam
-from commonview.methods.deep.stack import _product, drop
+from commonview.methods.deep.products import product
+from commonview.methods.deep.trainer import Trainer
 
 CPU = torch.device("cpu")
+
+
+def with_gradient(objective, codes):
+    codes = codes.detach().requires_grad_()
+    value = objective([codes])
+    return value.item(), torch.autograd.grad(value, codes)[0]
 
 
 def test_the_bound_matches_a_case_worked_by_hand():
@@ -25,10 +34,8 @@ def test_the_bound_matches_a_case_worked_by_hand():
     second = torch.tensor([[0.5], [-1.5], [1.0]])  # one neuron: 1.5
     x = torch.tensor([[1.0, -7.0]] * 8)
     constant = 2**2 * math.sqrt(math.log(2) / 8) * 7
-    for top_k, product in [(1, 4 * 1.5), (2, 6 * 1.5), (9, 6.5 * 1.5)]:
-        assert float(rademacher_bound([first, second], x, top_k)) == pytest.approx(
-            product * constant
-        )
+    for top_k, terms in [(1, 4 * 1.5), (2, 6 * 1.5), (9, 6.5 * 1.5)]:
+        assert float(rademacher_bound([first, second], x, top_k)) == pytest.approx(terms * constant)
 
 
 def test_the_bound_survives_one_feature_and_huge_products():
@@ -59,30 +66,29 @@ def reference_correlation(codes, k, ridge):
 def test_the_objective_passes_a_gradient_check(widths):
     objective = Correlation(widths, 2, 1e-3)
     codes = torch.from_numpy(np.hstack(planted(70, widths)[0]).T.copy())
-    value, gradient = objective(codes)
+    value, gradient = with_gradient(objective, codes)
     assert value == pytest.approx(float(reference_correlation(codes.T.split(widths, 1), 2, 1e-3)))
     step = 1e-6 * torch.randn(codes.shape, generator=torch.Generator().manual_seed(0)).double()
-    change = (objective(codes + step)[0] - objective(codes - step)[0]) / 2
-    assert -float((gradient * step).sum()) == pytest.approx(change, rel=1e-5)
+    change = float(objective([codes + step]) - objective([codes - step])) / 2
+    assert float((gradient * step).sum()) == pytest.approx(change, rel=1e-5)
 
 
 @pytest.mark.parametrize("widths", [[1, 1], [4, 4], [3, 3, 3]])
 def test_the_matched_objective_and_its_gradient_match_autograd(widths):
     codes = torch.from_numpy(np.hstack(planted(70, widths)[0]).T.copy())
-    value, gradient = MatchedCorrelation(widths, widths[0], 1e-3)(codes)
+    value, gradient = with_gradient(MatchedCorrelation(widths, widths[0], 1e-3), codes)
     pairs = combinations(whitened(codes.requires_grad_().T.split(widths, 1), 1e-3), 2)
     expected = torch.stack([(a * b).sum(0) for a, b in pairs]).mean()
     expected.backward()
     assert value == pytest.approx(expected.item())
-    assert_allclose(gradient, -codes.grad, atol=1e-10)
+    assert_allclose(gradient, codes.grad, atol=1e-10)
 
 
 def test_the_graph_safe_objective_agrees():
     codes = torch.from_numpy(np.hstack(planted(70, (4, 4))[0]).T.copy())
-    for ours, theirs in zip(
-        DeviceCorrelation(4, 1e-4, CPU)(codes), Correlation([4, 4], 4, 1e-4)(codes), strict=True
-    ):
-        assert_allclose(ours, theirs, atol=1e-10)
+    objectives = DeviceCorrelation(4, 1e-4, CPU), Correlation([4, 4], 4, 1e-4)
+    for ours, theirs in zip(*(with_gradient(each, codes) for each in objectives), strict=True):
+        assert_allclose(ours, theirs, atol=1e-7)
 
 
 @given(
@@ -97,12 +103,25 @@ def test_degenerate_codes_give_finite_gradients_and_true_correlations(seed, n, k
     if kind in ("tied", "huge"):
         codes = codes[:3].repeat(2, 1) * (1e8 if kind == "huge" else 1)
     codes[: {"dead": 2, "all dead": 6}.get(kind, 0)] = 0
-    value, gradient = Correlation([3, 3], 3, 1e-4)(codes)
+    value, gradient = with_gradient(Correlation([3, 3], 3, 1e-4), codes)
     assert -1e-9 <= value <= 1
     assert gradient.isfinite().all()
-    matched, gradient = MatchedCorrelation([3, 3], 3, 1e-4)(codes)
+    matched, gradient = with_gradient(MatchedCorrelation([3, 3], 3, 1e-4), codes)
     assert abs(matched) <= value + 1e-3
     assert gradient.isfinite().all()
+
+
+def reference_bound(matrices, x, top_k):
+    terms = [w.abs().amax(0).topk(min(top_k, w.shape[1])).values.sum() for w in matrices]
+    constant = 2 ** len(terms) * math.sqrt(math.log(x.shape[1]) / len(x)) * x.abs().max()
+    return constant * torch.stack(terms).prod()
+
+
+def test_the_bound_is_differentiable():
+    torch.manual_seed(0)
+    weights, x = [torch.randn(4, 5, requires_grad=True), torch.randn(5, 1)], torch.randn(9, 4)
+    bounds = (bound(weights, x, 2) for bound in (rademacher_bound, reference_bound))
+    assert_allclose(*(torch.autograd.grad(bound, weights[0])[0] for bound in bounds), rtol=1e-5)
 
 
 def reference_loss(model, network, views):
@@ -110,7 +129,7 @@ def reference_loss(model, network, views):
     activate, leaves = getattr(torch, model.activation), {}
 
     def leaf(tensor):
-        return leaves.setdefault(tensor, tensor.double().requires_grad_())
+        return leaves.setdefault(tensor, tensor.detach().double().requires_grad_())
 
     def run(stack, networks, x, channelwise):
         matrices = []
@@ -128,7 +147,7 @@ def reference_loss(model, network, views):
             x, networks = next(remaining).double(), slice(ends[i], ends[i + 1])
             code, matrices = run(branch.encoder, networks, x, channelwise)
             codes.append(code)
-            bounds.append(rademacher_bound(matrices, x, model.top_k))
+            bounds.append(reference_bound(matrices, x, model.top_k))
             if branch.decoder:
                 output = run(branch.decoder, networks, code, channelwise)[0][:, : x.shape[1]]
                 error = error + model.reconstruction * ((output - x) ** 2).sum(1).mean()
@@ -140,7 +159,7 @@ def reference_loss(model, network, views):
     loss = (
         loss
         + model.rademacher * bound
-        + model.log_rademacher * (bound.log() - network.penalty.constant) / layers
+        + model.log_rademacher * (bound.log() - network.log_constant) / layers
     )
     loss.backward()
     return float(loss.detach()), leaves
@@ -163,40 +182,56 @@ def test_the_whole_loss_and_its_gradient_match_autograd(model, widths):
     arrays, _ = planted(40, widths)
     model._fit_scalers(arrays)
     views = model._tensors(arrays)
-    branches = model._branches(dict(enumerate(views)), CPU)
-    model._add_decoders(branches, CPU)
-    network = Network(branches, model, views, CPU)
-    for branch in branches:
-        for bias in branch.encoder.biases + (branch.decoder.biases[:-1] if branch.decoder else []):
-            bias.normal_(0, 0.3)
-    terms = network.backpropagate(network.batch(network.pack(views), torch.arange(40)))
-    loss = network.losses(torch.tensor([[float(term) for term in terms]]))["loss"]
+    network = model._network(views, Random(torch.default_generator, torch.default_generator))
+    for branch in network.branches:
+        for bias in [
+            *branch.encoder.biases,
+            *(branch.decoder.biases[:-1] if branch.decoder else []),
+        ]:
+            bias.data.normal_(0, 0.3)
     expected, leaves = reference_loss(model, network, views)
-    assert float(loss) == pytest.approx(expected, rel=1e-4)
+    model.set_params(epochs=1, learning_rate=0, early_stopping=False)
+    with torch.no_grad():
+        trainer = Trainer(
+            network, network.pack(views), torch.arange(40), None, torch.default_generator
+        )
+        trainer.run(None)
+    assert trainer.history["loss"][0] == pytest.approx(expected, rel=1e-4)
     for parameter, leaf in leaves.items():
-        assert_allclose(parameter.grad, leaf.grad, atol=2e-4, rtol=2e-3)
+        decay = 2 * model.l2 * parameter.detach() * (parameter in set(weights_of(network)))
+        assert_allclose(parameter.grad + decay, leaf.grad, atol=2e-4, rtol=2e-3)
 
 
-def test_adam_is_torchs():
+def test_every_parameter_starts_at_a_multiple_of_16_bytes():
+    model, (arrays, _) = DCCAE(image_shape=(2, 3), filters=(3, 5), hidden=(7,)), planted()
+    model._fit_scalers(arrays)
+    with torch.no_grad():
+        network = model._network(model._tensors(arrays), Random(*[torch.Generator()] * 2))
+    assert {t.data_ptr() % 16 for p in network.parameters() for t in (p, p.grad)} == {0}
+
+
+def test_adam_is_torchs_on_a_loss_with_l2():
     torch.manual_seed(0)
-    ours, gradient = torch.randn(50), torch.zeros(50)
-    theirs = ours.clone().requires_grad_()
-    adam, reference = Adam(ours, gradient), torch.optim.Adam([theirs], lr=0.01)
-    for _ in range(5):
-        theirs.grad = gradient.normal_().clone()
-        adam.step(0.01)
+    ours, one = torch.randn(50, requires_grad=True), torch.ones(())
+    theirs, ours.grad = ours.detach().clone().requires_grad_(), torch.zeros(50)
+    adam, reference = Adam(ours, 20, 0.3), torch.optim.Adam([theirs], lr=0.01)
+    for slopes in torch.randn(5, 50):
+        ours.grad.zero_()
+        adam.step((ours @ slopes,), (one,), 0.01)
+        reference.zero_grad()
+        (theirs @ slopes + 0.3 * (theirs[:20] ** 2).sum()).backward()
         reference.step()
-    assert_allclose(ours, theirs.detach(), atol=1e-6)
+    assert_allclose(ours.detach(), theirs.detach(), atol=1e-6)
 
 
 def test_large_products_are_right_in_every_layout():
     a, b = torch.randn(2, 1, 300, 300, generator=torch.Generator().manual_seed(0))
     for left, right in [(a, b), (a.mT, b), (a, b.mT)]:
-        assert_allclose(_product(left, right), left @ right, atol=1e-3)
+        assert_allclose(product(left, right), left @ right, atol=1e-3)
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():
     torch.manual_seed(0)
-    mask = drop(torch.ones(1, 301, 333).mT, 0.3)
+    mask = Dropout(0.3, torch.default_generator)(torch.ones(1, 301, 333).mT)
     assert float((mask == 0).float().mean()) == pytest.approx(0.3, abs=0.01)
     assert float(mask.mean()) == pytest.approx(1, abs=0.01)

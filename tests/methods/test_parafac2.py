@@ -8,9 +8,10 @@ from sklearn.preprocessing import scale
 from tensorly.decomposition import parafac2
 from tensorly.parafac2_tensor import parafac2_to_slices
 
-from commonview import MCCA, PARAFAC2, AugmentedMCCA, AugmentedPARAFAC2
+from commonview import MCCA, PARAFAC2, AugmentedMCCA, AugmentedPARAFAC2, load
 from commonview.evaluation.clustering import accuracy, k_means
-from commonview.registry import DATASETS, resolve
+from commonview.plugins import locate
+from commonview.registry import DATASETS
 
 
 def model_data(widths=(8, 9, 7, 10, 8, 9), rank=3, n=150, noise=0.0):
@@ -97,7 +98,7 @@ def test_badly_scaled_float32_views_are_solved_in_float64():
 @pytest.mark.parametrize("name", ["mfeat", "salinas_a"])
 def test_real_accuracy_varies_by_at_most_two_points_between_starts(name, real_data):
     files = {p.name: p for p in (real_data / name).iterdir() if p.name != "mfeat-mor"}
-    data = resolve(DATASETS[name].target)(files, 0)
+    data = locate(DATASETS[name].target)(files, 0)
     embeddings = [
         PARAFAC2(6, n_init=1, random_state=s).fit_transform(list(data.views.values()))
         for s in range(4)
@@ -132,3 +133,17 @@ def test_a_fitted_first_stage_is_reused_if_it_is_the_right_one():
     assert_allclose(model.transform(views), expected)
     with pytest.raises(ValueError, match="first stage"):
         model.fit(views, first=MCCA(2).fit(views))
+
+
+@pytest.mark.parametrize("weights", [None, [1, 4, 0.5]])
+def test_tensorly_rebuilds_the_views_with_the_models_error(weights, tmp_path):
+    views, _ = planted(80, (6, 5, 7), k=3)
+    model = PARAFAC2(3, scaling="none", view_weights=weights).fit(views)
+    model.save(tmp_path / "model")
+    for tensor in (model.to_tensorly(), load(tmp_path / "model").to_tensorly(views)):
+        errors = [
+            ((s.T - x) ** 2).sum() for s, x in zip(parafac2_to_slices(tensor), views, strict=True)
+        ]
+        sizes = [(x**2).sum() for x in views]
+        relative = np.average(errors, weights=weights) / np.average(sizes, weights=weights)
+        assert relative**0.5 == pytest.approx(model.reconstruction_error_, rel=1e-5)

@@ -7,6 +7,7 @@ from commonview.parameters import RULES
 from commonview.registry import DATASETS, FIGURES, METHODS, METRICS
 from commonview.study.config import load_config
 from commonview.study.plan import Plan
+from commonview.study.wiring import Stage
 
 
 def plan(study):
@@ -47,6 +48,14 @@ def plan(study):
             "[tune]}}",
             "other_seeds",
         ),
+        ("{dataset: {name: synthetic}, methods: [absent.py:Mine]}", "Mine: there is no absent.py"),
+        ("{dataset: {name: synthetic}, methods: [absent:Mine]}", "No module named 'absent'"),
+        ("{dataset: {name: synthetic}, methods: [json:Absent]}", "no attribute 'Absent'"),
+        ("{dataset: {name: synthetic}, methods: [json:loads]}", r"a class with fit\(views\)"),
+        (
+            "{dataset: {name: synthetic}, methods: {a: {method: 'commonview:CCA', rigde: 1}}}",
+            r"a\.rigde: .*mean 'ridge'",
+        ),
         ("{dataset: {name: tables}}", "'views' is required"),
         ("{dataset: {name: tables, views: {a: {fiel: a.csv}}}}", r"views\.a\.fiel: .*mean 'file'"),
         ("{dataset: {name: tables, views: {a: absent.csv, b: b.csv}}}", "absent.csv: no such file"),
@@ -59,7 +68,7 @@ def test_a_mistake_is_named_with_its_place(study, message):
 
 def test_a_fits_path_depends_on_its_resolved_settings_alone():
     def path(method, dataset="{name: synthetic, rho: 0.5}"):
-        (key,) = plan(f"{{dataset: {dataset}, methods: {method}, seeds: [3]}}").fits
+        (key,) = plan(f"{{dataset: {dataset}, methods: {method}, seeds: [3]}}").jobs["fit"]
         return key
 
     first = path("{core_dccae: {top_k: 5, l1: 0.001, l2: 1}}")
@@ -78,13 +87,13 @@ def test_a_grid_of_augmented_fits_shares_its_first_stages():
     fits = plan(
         f"{{dataset: {{name: mfeat}}, methods: {{augmented_mcca: {grid}, parafac2: "
         f"{{n_components: 3}}}}, seeds: 1}}"
-    ).fits
+    ).jobs["fit"]
     assert (len(fits), sum("/parafac2/" in key for key in fits)) == (8, 2)
 
 
 def test_resources_follow_the_data_and_grow_on_retry():
     small, large = (
-        plan(f"{{dataset: {{name: {name}}}, methods: [dcca], seeds: 1}}").fits
+        Stage(plan(f"{{dataset: {{name: {name}}}, methods: [dcca], seeds: 1}}").jobs["fit"])
         for name in ("synthetic", "xrmb")
     )
     wildcards = [type("Wildcards", (), {"key": next(iter(stage))}) for stage in (small, large)]

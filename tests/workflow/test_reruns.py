@@ -64,6 +64,8 @@ studies:
       cca: {ridge: 1e-3, n_components: 2}
     dataset: {grid: {rho: [0.90]}, name: synthetic}
 """)
+    files = finished.root / "src/commonview/files.py"
+    files.write_text("# A comment\n" + files.read_text().replace('"""Yield a', '"""Give a'))
     for file in finished.root.rglob("*.*"):
         file.touch()
     assert "Nothing to be done" in finished.run("--cores", 7)
@@ -127,6 +129,17 @@ def test_edited_code_reruns_what_uses_it_even_without_snakemakes_records(
     rules, methods = finished.pending()
     assert methods == fits
     assert rule in rules if rule else not rules
+
+
+def test_repointing_a_registry_entry_refits_that_method(finished):
+    registry = finished.root / "src/commonview/registry.py"
+    registry.write_text(registry.read_text().replace("methods.cca:CCA", "methods.mcca:MCCA"))
+    shutil.rmtree(finished.folder / ".snakemake")
+    assert finished.pending()[1] == ["cca"]
+
+
+def test_both_snakefiles_plan_the_same(finished):
+    assert "Nothing to be done" in finished.run("--snakefile", finished.root / "workflow/Snakefile")
 
 
 def test_a_users_file_counts_by_its_contents(project):

@@ -1,8 +1,12 @@
+import errno
+import fcntl
 import os
 import resource
 import signal
 import subprocess
+import sys
 from contextlib import ExitStack
+from dataclasses import replace
 
 import pandas as pd
 import psutil
@@ -10,7 +14,10 @@ import pytest
 import torch
 from helpers import Project, wait_for
 
+from commonview.errors import InputError
 from commonview.jobs import devices
+from commonview.study import session
+from commonview.study.specs import Running
 
 LONG_FIT = """
 checkpoint_seconds: 0.2
@@ -83,9 +90,11 @@ def test_a_full_disk_leaves_nothing_that_passes_for_finished(project):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
 
-    assert subprocess.run(
-        project.command(), cwd=project.folder, preexec_fn=small_disk, capture_output=True
-    ).returncode
+    done = subprocess.run(
+        project.command(), cwd=project.folder, preexec_fn=small_disk, capture_output=True, text=True
+    )
+    assert done.returncode and "embeddings.parquet: File too large" in done.stderr
+    assert "Traceback" not in done.stderr
     assert not [path for path in (project.folder / "results/fits").rglob("*") if path.is_file()]
     project.run()
     assert project.metrics("s")["value"].between(0, 1).all()
@@ -125,6 +134,8 @@ def test_fits_spread_over_the_visible_cards_several_to_each(monkeypatch, tmp_pat
         "is_available": lambda: True,
         "device_count": lambda: 2,
         "set_device": id,
+        "current_device": lambda: 0,
+        "get_arch_list": list,
     }.items():
         monkeypatch.setattr(torch.cuda, name, fake)
 
@@ -132,7 +143,7 @@ def test_fits_spread_over_the_visible_cards_several_to_each(monkeypatch, tmp_pat
         raise TimeoutError
 
     monkeypatch.setattr(devices.time, "sleep", give_up)
-    small = {"deep": True, "device": "auto", "fits_per_gpu": 2, "whole_gpu": False}
+    small = Running("auto", fits_per_gpu=2)
     with ExitStack() as running:
         assert [running.enter_context(devices.device_for(small)) for _ in range(4)] == [
             "cuda:0",
@@ -142,7 +153,43 @@ def test_fits_spread_over_the_visible_cards_several_to_each(monkeypatch, tmp_pat
             running.enter_context(devices.device_for(small))
     with (
         devices.device_for(small),
-        devices.device_for(small | {"whole_gpu": True}) as large,
+        devices.device_for(replace(small, whole_gpu=True)) as large,
         devices.device_for(small) as next_small,
     ):
         assert (large, next_small) == ("cuda:1", "cuda:0")
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+def test_a_slurm_job_does_not_fall_back_from_its_gpu(monkeypatch):
+    with devices.device_for(Running("auto")) as device:
+        assert device == "cpu"
+    monkeypatch.setenv("SLURM_JOB_GPUS", "0")
+    with pytest.raises(InputError, match="SLURM gave"), devices.device_for(Running("auto")):
+        pass
+
+
+@pytest.mark.parametrize("code", [errno.ENOLCK, errno.ENOSYS])
+def test_without_flock_a_second_run_is_refused_and_a_dead_one_is_not_in_the_way(
+    code, tmp_path, monkeypatch
+):
+    def refuse(*_):
+        raise OSError(code, os.strerror(code))
+
+    script = f"""
+import fcntl, pathlib, time
+from commonview.study import session
+def refuse(*_): raise OSError({code}, "")
+fcntl.flock = refuse
+session.lock(pathlib.Path())
+print(flush=True)
+time.sleep(60)
+"""
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    with subprocess.Popen(
+        [sys.executable, "-c", script], cwd=tmp_path, stdout=subprocess.PIPE
+    ) as other:
+        other.stdout.readline()
+        with pytest.raises(InputError, match="Another run"):
+            session.lock(tmp_path)
+        other.kill()
+    assert session.lock(tmp_path).is_locked

@@ -37,6 +37,14 @@ PROFILE = [
     "--cores",
     2,
 ]
+# torch cannot use the fake cards, so deep fits ask for one and then train on the CPU.
+PROFILE += [
+    "--config",
+    "device=cpu",
+    "--set-resources",
+    "fit_deep:gpu=1",
+    "fit_deep:slurm_partition=gpu",
+]
 PROFILE += ["--slurm-init-seconds-before-status-checks", 2, "--seconds-between-status-checks", 2]
 
 
@@ -134,6 +142,7 @@ def test_a_grid_is_grouped_asks_for_the_right_resources_and_equals_a_local_run(s
     assert all(
         job["TimeLimit"] != "UNLIMITED" and re.search(r"mem=\d", job["TRES"]) for job in jobs
     )
+    assert all(job["Requeue"] == "1" for job in jobs)
     assert all(f"localrule {rule}:" in log for rule in ("aggregate", "figure", "page"))
     same_as_a_local_run(project)
 

@@ -1,37 +1,38 @@
 rule download:
     """One public file, from the mirror or its upstream locations."""
     input:
-        PLAN.downloads.inputs,
+        unpack(DOWNLOADS.inputs),
     output:
         "results/downloads/{key}",
     log:
         "logs/download/{key}.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        PLAN.environment
     params:
-        spec=PLAN.downloads.spec,
-        options=PLAN.downloads.options,
+        job=DOWNLOADS.job,
+        spec=DOWNLOADS.spec,
     shell:
-        "run_job download {params.spec:q} {params.options:q} > {log:q} 2>&1"
+        "{params.job} --spec {params.spec:q} --output {output:q} > {log:q} 2>&1"
 
 
 rule dataset:
     """One draw of a dataset, or a part that draws are built from."""
     input:
-        PLAN.datasets.inputs,
+        unpack(DATASETS.inputs),
     output:
         "results/data/{key}/data.parquet",
     log:
         "logs/data/{key}.log",
     group:
-        PLAN.datasets.group
+        DATASETS.group
     conda:
-        ENVIRONMENT
+        PLAN.environment
     resources:
-        mem_mb=PLAN.datasets.mem_mb,
-        runtime=PLAN.datasets.runtime,
+        mem_mb=DATASETS.mem_mb,
+        runtime=DATASETS.runtime,
     params:
-        spec=PLAN.datasets.spec,
+        job=DATASETS.job,
+        spec=DATASETS.spec,
     shell:
-        "run_job dataset {params.spec:q} > {log:q} 2>&1"
+        "{params.job} --spec {params.spec:q} --files {input.files:q} --output {output:q} > {log:q} 2>&1"

@@ -1,28 +1,30 @@
 rule score:
     """One fit's metrics, from its stored embeddings."""
     input:
-        PLAN.scores.inputs,
+        unpack(SCORES.inputs),
     output:
         "results/scores/{key}.json",
     log:
         "logs/score/{key}.log",
     group:
-        PLAN.scores.group
+        SCORES.group
     conda:
-        ENVIRONMENT
+        PLAN.environment
     resources:
-        mem_mb=PLAN.scores.mem_mb,
-        runtime=PLAN.scores.runtime,
+        mem_mb=SCORES.mem_mb,
+        runtime=SCORES.runtime,
     params:
-        spec=PLAN.scores.spec,
+        job=SCORES.job,
+        spec=SCORES.spec,
     shell:
-        "run_job score {params.spec:q} > {log:q} 2>&1"
+        "{params.job} --spec {params.spec:q} --embeddings {input.embeddings:q} --data {input.data:q} "
+        "--output {output:q} > {log:q} 2>&1"
 
 
 rule explain:
     """Significance, drivers and what the components follow, for a model of all of a user's rows."""
     input:
-        PLAN.explanations.inputs,
+        unpack(EXPLANATIONS.inputs),
     output:
         "results/explanations/{key}/significance.parquet",
         "results/explanations/{key}/parts.parquet",
@@ -32,72 +34,71 @@ rule explain:
     log:
         "logs/explain/{key}.log",
     wildcard_constraints:
-        key=SHALLOW_KEY,
+        key=PLAN.other_keys,
     group:
-        PLAN.explanations.group
+        EXPLANATIONS.group
     conda:
-        ENVIRONMENT
-    threads: PLAN.explanations.threads
+        PLAN.environment
+    threads: EXPLANATIONS.threads
     resources:
-        mem_mb=PLAN.explanations.mem_mb,
-        runtime=PLAN.explanations.runtime,
+        mem_mb=EXPLANATIONS.mem_mb,
+        runtime=EXPLANATIONS.runtime,
     params:
-        spec=PLAN.explanations.spec,
-        options=PLAN.explanations.options,
+        job=EXPLANATIONS.job,
+        spec=EXPLANATIONS.spec,
     shell:
-        "run_job explain {params.spec:q} {params.options:q} > {log:q} 2>&1"
+        "{params.job} --spec {params.spec:q} --model {input.model:q} --data {input.data:q} "
+        "--output {output:q} > {log:q} 2>&1"
 
 
 use rule explain as explain_deep with:
     wildcard_constraints:
-        key=DEEP_KEY,
+        key=PLAN.gpu_keys,
     resources:
-        mem_mb=PLAN.explanations.mem_mb,
-        runtime=PLAN.explanations.runtime,
-        gpu=PLAN.explanations.gpu,
+        mem_mb=EXPLANATIONS.mem_mb,
+        runtime=EXPLANATIONS.runtime,
+        gpu=EXPLANATIONS.gpu,
 
 
 rule aggregate:
     """A study's metrics and summaries."""
     input:
-        PLAN.tables.inputs,
+        unpack(TABLES.inputs),
     output:
-        "results/tables/{key}/metrics.parquet",
-        "results/tables/{key}/runs.parquet",
-        report("results/tables/{key}/summary.csv", category="{key}", subcategory="Tables"),
-        report("results/tables/{key}/table.csv", category="{key}", subcategory="Tables"),
-        multiext("results/tables/{key}/summary", ".md", ".tex"),
-        multiext("results/tables/{key}/table", ".md", ".tex"),
+        metrics="results/tables/{key}/metrics.parquet",
+        runs="results/tables/{key}/runs.parquet",
+        summary=[shown("summary"), *multiext("results/tables/{key}/summary", ".md", ".tex")],
+        table=[shown("table"), *multiext("results/tables/{key}/table", ".md", ".tex")],
     log:
         "logs/aggregate/{key}.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        PLAN.environment
     params:
-        spec=PLAN.tables.spec,
+        job=TABLES.job,
     shell:
-        "run_job aggregate {params.spec:q} > {log:q} 2>&1"
+        "{params.job} --study {input.study:q} --metrics {output.metrics:q} --runs {output.runs:q} "
+        "--summary {output.summary:q} --table {output.table:q} > {log:q} 2>&1"
 
 
 rule answer:
     """Each method's chosen model of a user's tables, and what it found."""
     input:
-        PLAN.answers.inputs,
+        unpack(ANSWERS.inputs),
     output:
-        directory("results/models/{key}"),
-        report("results/tables/{key}/significance.csv", category="{key}", subcategory="Tables"),
-        report("results/tables/{key}/parts.csv", category="{key}", subcategory="Tables"),
-        report("results/tables/{key}/follows.csv", category="{key}", subcategory="Tables"),
-        report("results/tables/{key}/loadings.csv", category="{key}", subcategory="Tables"),
-        report("results/tables/{key}/variance.csv", category="{key}", subcategory="Tables"),
+        models="results/stamps/models/{key}.json",
+        tables=[
+            shown(name) for name in ("significance", "parts", "loadings", "variance", "follows")
+        ],
     log:
         "logs/answer/{key}.log",
     wildcard_constraints:
         key="[^/]+",
     localrule: True
     conda:
-        ENVIRONMENT
+        PLAN.environment
     params:
-        spec=PLAN.answers.spec,
+        job=ANSWERS.job,
     shell:
-        "run_job answer {params.spec:q} > {log:q} 2>&1"
+        "{params.job} --study {input.study:q} --models {output.models:q} --tables {output.tables:q} "
+        "> {log:q} 2>&1"

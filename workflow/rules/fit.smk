@@ -1,7 +1,7 @@
 rule fit:
     """One (dataset, method, parameters, seed). Its checkpoint is no output, or a retry would lose it."""
     input:
-        PLAN.fits.inputs if workflow.is_main_process else fit_inputs_on_node,
+        unpack(FITS.inputs),
     output:
         "results/fits/{key}/model.safetensors",
         "results/fits/{key}/embeddings.parquet",
@@ -10,26 +10,27 @@ rule fit:
     log:
         "logs/fit/{key}.log",
     wildcard_constraints:
-        key=SHALLOW_KEY,
+        key=PLAN.other_keys,
     group:
-        PLAN.fits.group
+        FITS.group
     conda:
-        ENVIRONMENT
-    threads: PLAN.fits.threads
+        PLAN.environment
+    threads: FITS.threads
     resources:
-        mem_mb=PLAN.fits.mem_mb,
-        runtime=PLAN.fits.runtime,
+        mem_mb=FITS.mem_mb,
+        runtime=FITS.runtime,
     params:
-        spec=PLAN.fits.spec,
-        options=PLAN.fits.options,
+        job=FITS.job,
+        spec=FITS.spec,
     shell:
-        "run_job fit {params.spec:q} {params.options:q} > {log:q} 2>&1"
+        "{params.job} --spec {params.spec:q} --data {input.data:q} --first {input.first:q} "
+        "--output {output:q} > {log:q} 2>&1"
 
 
 use rule fit as fit_deep with:
     wildcard_constraints:
-        key=DEEP_KEY,
+        key=PLAN.gpu_keys,
     resources:
-        mem_mb=PLAN.fits.mem_mb,
-        runtime=PLAN.fits.runtime,
-        gpu=PLAN.fits.gpu,
+        mem_mb=FITS.mem_mb,
+        runtime=FITS.runtime,
+        gpu=FITS.gpu,

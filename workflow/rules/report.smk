@@ -1,25 +1,27 @@
 rule figure:
     """One figure of one study."""
     input:
-        PLAN.figures.inputs,
+        unpack(FIGURES.inputs),
     output:
-        report("results/figures/{key}.png", category=PLAN.study_of, subcategory="Figures"),
-        "results/figures/{key}.pdf",
+        png=report("results/figures/{key}.png", category=study_of, subcategory="Figures"),
+        pdf="results/figures/{key}.pdf",
     log:
         "logs/figure/{key}.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        PLAN.environment
     params:
-        spec=PLAN.figures.spec,
+        job=FIGURES.job,
+        spec=FIGURES.spec,
     shell:
-        "run_job figure {params.spec:q} > {log:q} 2>&1"
+        "{params.job} --spec {params.spec:q} --study {input.study:q} --png {output.png:q} "
+        "--pdf {output.pdf:q} > {log:q} 2>&1"
 
 
 rule page:
     """The self-contained report."""
     input:
-        PLAN.pages.inputs,
+        unpack(PAGES.inputs),
     output:
         "results/{key}.html",
     log:
@@ -28,8 +30,8 @@ rule page:
         key="report",
     localrule: True
     conda:
-        ENVIRONMENT
+        PLAN.environment
     params:
-        spec=PLAN.pages.spec,
+        job=PAGES.job,
     shell:
-        "run_job page {params.spec:q} > {log:q} 2>&1"
+        "{params.job} --studies {input.studies:q} --output {output:q} > {log:q} 2>&1"

@@ -1,4 +1,4 @@
-# The shape of a config. Names and values of parameters are checked against the registry.
+# The shape of a config. Names and values of parameters are checked against their signatures.
 $schema: https://json-schema.org/draft/2020-12/schema
 type: object
 additionalProperties: false
@@ -67,9 +67,12 @@ $defs:
         minProperties: 1
         minItems: 1
         items: {type: string}
+        propertyNames: {$ref: "#/$defs/name"}
         additionalProperties:
           type: [object, "null"]
           properties:
+            metric: {type: string}
+            higher_is_better: {type: boolean}
             views: {$ref: "#/$defs/names"}
             splits: {type: array, minItems: 1, items: {enum: [train, tune, test]}}
       select:

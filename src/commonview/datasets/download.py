@@ -54,7 +54,7 @@ def _copy(place: str, sha256: str | None, target: Path) -> None:
         if member:
             target.write_bytes(_member(file, member))
         else:
-            Path(file).replace(target)
+            shutil.copyfile(file, target)  # pooch's own file is readable by its owner alone
 
 
 def _member(archive: str, name: str) -> bytes:

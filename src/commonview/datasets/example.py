@@ -22,7 +22,7 @@ def write(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, width in (("gene", 60), ("lipid", 20)):
         x = rng.normal(size=(N_SAMPLES, width))
-        x[:, :12] += np.repeat(factors, 6, axis=1) * rng.choice([-1, 1], 12)
+        x[:, :12] += np.repeat(factors, 6, axis=1) * np.tile([1, -1], 6)
         x[rng.random(x.shape) < 0.01] = np.nan
         table = pd.DataFrame(x.round(3), ids, [f"{name}_{j + 1}" for j in range(width)])
         table.iloc[rng.permutation(N_SAMPLES)].to_csv(folder / f"{name}s.csv")

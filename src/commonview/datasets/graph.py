@@ -5,6 +5,8 @@ from scipy import sparse
 from scipy.sparse.linalg import svds
 from scipy.special import expit
 
+from commonview.errors import InputError
+
 NEGATIVES = 5
 
 
@@ -42,7 +44,10 @@ def random_walks(
 
 
 def skip_gram(paths: np.ndarray, dimensions: int, window: int, seed: int) -> np.ndarray:
-    from gensim.models import Word2Vec
+    try:
+        from gensim.models import Word2Vec
+    except ImportError:
+        raise InputError("Cora's views need gensim. Install it with: pip install gensim") from None
 
     # More workers would make the result depend on thread timing.
     model = Word2Vec(

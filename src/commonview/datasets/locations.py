@@ -2,6 +2,7 @@
 
 # ruff: noqa: E501
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,10 @@ class Source(NamedTuple):
 def verify(path: Path, source: Source, name: str) -> None:
     if source.sha256 and (found := file_digest(path)) != source.sha256:
         raise InputError(f"{name} has the SHA-256 hash {found}, not {source.sha256}.")
+    with path.open("rb") as file:
+        start = file.read(4096).lower().lstrip(b"\xef\xbb\xbf \t\r\n")
+    if not start or re.match(rb"<(!doctype|!--|\?xml|[a-z]\w*[\s>])", start):
+        raise InputError(f"{name} is {'a web page' if start else 'empty'}, and not the data.")
 
 
 def _each(hashes: dict[str, str | None], *folders: str) -> dict[str, Source]:

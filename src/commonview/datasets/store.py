@@ -19,7 +19,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from commonview.errors import InputError
-from commonview.files import PathLike, atomic
+from commonview.files import PathLike, atomic, intact
 
 FORMAT_VERSION = 2  # version 1 has no covariates or related columns, and reads the same
 SPLITS = ("train", "tune", "test")
@@ -28,7 +28,33 @@ _CELLS_PER_GROUP = 2**21
 
 @dataclass
 class Dataset:
-    """By default samples are numbered from 0 and all train. A missing label is the empty string."""
+    """Views of the same samples, as a dataset's function returns them.
+
+    Parameters
+    ----------
+    views : dict of ndarray
+        Each view's samples × features.
+    ids : array, optional
+        By default samples are numbered from 0.
+    split : array of {"train", "tune", "test"}, optional
+        By default all train, and a plug-in's samples are then split into folds.
+    labels : array, optional
+        Each sample's class. A missing one is the empty string.
+    groups : array, optional
+        Samples of one group stay in one fold.
+    truth : dict of ndarray, optional
+        Each view's true shared sources, for the subspace distances.
+    features : dict of list, optional
+        Each view's column names.
+    notes : dict, optional
+        Anything else that can be written as JSON.
+    views_file : Path, optional
+        Another file that holds the views of the same rows.
+    covariates : dict of ndarray, optional
+        Floats, or classes as objects, to adjust for.
+    related : dict of ndarray, optional
+        Columns to compare the components with.
+    """
 
     views: dict[str, np.ndarray]
     ids: Any = None
@@ -38,9 +64,9 @@ class Dataset:
     truth: dict[str, np.ndarray] = field(default_factory=dict)
     features: dict[str, Any] = field(default_factory=dict)
     notes: dict[str, Any] = field(default_factory=dict)
-    views_file: Path | None = None  # another file that holds the views of the same rows
+    views_file: Path | None = None
     covariates: dict[str, np.ndarray] = field(default_factory=dict)
-    related: dict[str, np.ndarray] = field(default_factory=dict)  # to compare components with
+    related: dict[str, np.ndarray] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.ids is None:
@@ -87,6 +113,7 @@ def write(path: PathLike, parts: Dataset | Iterable[Dataset]) -> None:
         "compression": "lz4",
         "use_dictionary": ["split", "label"],
         "write_statistics": False,
+        "write_page_checksum": True,
     }
     with atomic(path) as scratch, pq.ParquetWriter(scratch, schema, **options) as writer:
         for block in chain([first], blocks):
@@ -109,12 +136,13 @@ class Stored:
 
     def __init__(self, path: PathLike) -> None:
         self.paths = [Path(path)]
-        self.file = pq.ParquetFile(path)
-        schema = self.file.schema_arrow
-        header = json.loads(schema.metadata[b"commonview"])
-        if header["format_version"] > FORMAT_VERSION:
-            raise InputError(f"{path} was written by a newer commonview. Upgrade to read it.")
-        table = self.file.read([name for name in schema.names if not name.startswith("view:")])
+        with intact(path):
+            self.file = pq.ParquetFile(path, page_checksum_verification=True)
+            schema = self.file.schema_arrow
+            header = json.loads(schema.metadata[b"commonview"])
+            if header["format_version"] > FORMAT_VERSION:
+                raise InputError(f"{path} was written by a newer commonview. Upgrade to read it.")
+            table = self.file.read([name for name in schema.names if not name.startswith("view:")])
         text = {n: table[n].to_numpy() for n in table.column_names if not n.startswith("truth:")}
         truth = {n[6:]: _matrix(table[n]) for n in table.column_names if n not in text}
         self.samples = Dataset(
@@ -131,7 +159,8 @@ class Stored:
         )
         if header["views_file"]:
             self.paths.append(Path(path).parent / header["views_file"])
-            self.file = pq.ParquetFile(self.paths[1])
+            with intact(os.path.normpath(self.paths[1])):
+                self.file = pq.ParquetFile(self.paths[1], page_checksum_verification=True)
         self._types = {
             f.name[5:]: f.type for f in self.file.schema_arrow if f.name.startswith("view:")
         }
@@ -145,9 +174,8 @@ class Stored:
         for group in range(self.file.num_row_groups):
             rows = slice(start, start := start + self.file.metadata.row_group(group).num_rows)
             if keep is None or keep[rows].any():
-                table = self.file.read_row_group(
-                    group, [f"view:{n}" for n in names], use_threads=False
-                )
+                with intact(os.path.normpath(self.paths[-1])):
+                    table = self.file.read_row_group(group, [f"view:{n}" for n in names], False)
                 block = replace(
                     self.samples.rows(rows), views={n: _matrix(table[f"view:{n}"]) for n in names}
                 )

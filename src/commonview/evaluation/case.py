@@ -1,6 +1,5 @@
 """What a metric is given."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,7 +15,7 @@ class Case:
     samples: Dataset
     seed: int
     paired: bool = True  # component j means the same in every view
-    training: Callable[[], Dataset] | None = None  # the same embedding of the training rows
+    training: Any = None  # a function that gives the same embedding of the training rows
     memo: dict[str, Any] = field(default_factory=dict)  # for work that metrics share
 
     @property

@@ -24,7 +24,6 @@ def svm_accuracy(case: Case) -> float:
 
 def classifier_accuracy(case: Case) -> float:
     """Logistic regression, fitted on the training rows and scored on this split."""
-    assert case.training
     train = case.training()
     train, known = train.rows(train.labels != ""), case.samples.labels != ""
     (z,) = train.views.values()

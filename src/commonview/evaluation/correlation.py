@@ -3,8 +3,8 @@
 import numpy as np
 
 from commonview.evaluation.case import Case
-from commonview.methods.base import correlations
 from commonview.methods.covariates import Covariates, without
+from commonview.methods.embeddings import correlations
 from commonview.methods.mcca import MCCA
 
 _FEWEST_OF_A_CLASS = 5
@@ -15,7 +15,11 @@ def _per_component(case: Case) -> np.ndarray:
     if not case.paired and case.training:
         # PCA doesn't pair components across views, so pair them on the training rows.
         train = list(case.training().views.values())
-        each = MCCA(min(z.shape[1] for z in train), ridge=0).fit(train).transform_views(each)
+        each = (
+            MCCA(min(max(len(train[0]) // 2, 1), *(z.shape[1] for z in train)), ridge=0)
+            .fit(train)
+            .transform_views(each)
+        )
     if case.samples.covariates:  # a network can tell a batch by more than its mean
         classes = Covariates(case.samples.covariates).classes(_FEWEST_OF_A_CLASS)
         each = [without(classes, z) for z in each]

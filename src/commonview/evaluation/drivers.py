@@ -6,7 +6,7 @@ from scipy import sparse, stats
 from commonview.evaluation.held_out import HeldOut
 from commonview.evaluation.independence import IndependentRows
 from commonview.evaluation.samples import Apart
-from commonview.methods.base import unit_rows
+from commonview.methods.embeddings import unit_rows
 from commonview.methods.views import row_blocks
 
 # Half of the 10% that is promised, since held-out scores still depend a little on each other.

@@ -1,7 +1,6 @@
 """Everything that the report says about one model's components."""
 
 from collections.abc import Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,12 +9,14 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
+from commonview.errors import InputError, NotTestableError, PluginError
 from commonview.evaluation import follows, loadings
 from commonview.evaluation.drivers import FALSE_DISCOVERIES, q_values
-from commonview.evaluation.independence import TooFewGroupsError
 from commonview.evaluation.samples import Samples
-from commonview.evaluation.significance import PermutationResult, assess, untested
+from commonview.evaluation.significance import MOST_HELD_OUT, PermutationResult, assess, untested
 from commonview.limits import LEVEL
+from commonview.methods.base import Estimator
+from commonview.methods.parafac2 import Alternating
 from commonview.methods.views import Views
 
 
@@ -64,10 +65,13 @@ def explain(
     model : estimator
         Fitted on these views and covariates.
     views : list or dict of arrays or DataFrames
-    groups, covariates, n_permutations
-        As in `permutation_test`.
+    groups : array or Series, optional
+    covariates : DataFrame, Series or array, optional
+        Both as in `permutation_test`.
     metadata : DataFrame or Series, optional
         Columns to relate the components to.
+    n_permutations : int
+        The number of random flips.
     n_bootstrap : int
         The number of refits behind the loadings' ranges.
 
@@ -75,9 +79,13 @@ def explain(
     -------
     Explanation
     """
+    if not isinstance(model, Estimator):
+        raise InputError(
+            f"Fit a {type(model).__name__} as commonview.Adapter(method) to explain it."
+        )
     check_is_fitted(model)
     samples = Samples.of(
-        model.in_fitted_order(views), groups, covariates, model.scaling, model.feature_names_
+        model._in_fitted_order(views), groups, covariates, model.scaling, model.feature_names_
     )
     variables = [("order", "", np.flatnonzero(samples.used))]
     if metadata is not None:
@@ -100,12 +108,15 @@ def explain_samples(
     n_permutations: int,
     n_bootstrap: int,
 ) -> Explanation:
-    model = copy(model).set_params(unit_length=False, manifold_components=None)
+    model = model._plain()
     shared = samples.embed(model)[0]
-    names = getattr(model, "view_names_", [f"view_{i}" for i in range(len(samples.arrays))])
+    names = model.view_names_ or [f"view_{i}" for i in range(len(samples.arrays))]
     try:
         test = assess(model, samples, n_permutations, np.random.default_rng(0))
-    except TooFewGroupsError as error:
+    except (NotTestableError, PluginError) as error:
+        shared, n_bootstrap = (
+            (shared, n_bootstrap) if model.linear else (shared[:, :MOST_HELD_OUT], 0)
+        )
         test = untested(shared.shape[1], len(names), str(error))
     order = np.argsort(test.components)
     components = {"component": np.arange(1, len(order) + 1)}
@@ -126,7 +137,7 @@ def explain_samples(
         _crossed(_features(views, model.feature_names_), components).assign(
             **_loadings(model, samples, test, features, shared, n_bootstrap)
         ),
-        by_view.assign(variance_explained=loadings.variance_explained(features, shared).ravel()),
+        by_view.assign(variance_explained=loadings.added_variance(features, shared).ravel()),
         follows.follows(shared, [*variables, *follows.of_views(views)]),
     )
 
@@ -152,7 +163,7 @@ def _loadings(
     shared: np.ndarray,
     n_bootstrap: int,
 ) -> dict[str, np.ndarray]:
-    each = loadings.loadings(features, shared)
+    each = loadings.correlated(features, shared)
     found, q = np.vstack(each), np.full((sum(map(len, each)), shared.shape[1]), np.nan)
     if test.held:
         taking_part = test.view_p_values[np.argsort(test.components)] <= LEVEL
@@ -160,8 +171,8 @@ def _loadings(
     columns = {"loading": found, "driver": q <= FALSE_DISCOVERIES, "q_value": q}
     if n_bootstrap:
         estimator = clone(model)
-        if "n_init" in estimator.get_params():  # resampling moves a loading far more than a start
-            estimator.set_params(n_init=1, tol=max(estimator.tol, 1e-6))
+        if isinstance(estimator, Alternating):  # resampling moves a loading far more than a start
+            estimator.n_init, estimator.tol = 1, max(estimator.tol, 1e-6)
         refits = loadings.bootstrap(estimator, samples.adjusted, shared, samples.units, n_bootstrap)
         low, high = np.percentile(refits, [5, 95], axis=0)
         columns |= {"low": low, "high": high, "stability": (refits * found > 0).mean(axis=0)}

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from commonview.methods.base import standardised
 from commonview.methods.covariates import are_codes
+from commonview.methods.embeddings import standardised
 from commonview.methods.views import row_blocks
 
 COLUMNS = ["component", "kind", "name", "share", "p_value"]

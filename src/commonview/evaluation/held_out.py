@@ -12,8 +12,8 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.base import clone
 
 from commonview.errors import InputError
-from commonview.methods.base import correlations, standardised
 from commonview.methods.covariates import without
+from commonview.methods.embeddings import correlations, standardised
 
 ENOUGH_ROWS = 5000
 CUTS = (0.4, 0.6, 0.8, 1.0)

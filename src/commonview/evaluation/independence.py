@@ -5,17 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import linalg, sparse
 
-from commonview.errors import InputError
+from commonview.errors import NotTestableError
 from commonview.limits import too_few_groups
-
-
-class TooFewGroupsError(InputError):
-    """No result could be significant."""
 
 
 def require_groups(count: int, needed: int) -> None:
     if count < needed:
-        raise TooFewGroupsError(too_few_groups(count, needed))
+        raise NotTestableError(too_few_groups(count, needed))
 
 
 class IndependentRows:

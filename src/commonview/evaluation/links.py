@@ -13,7 +13,7 @@ from scipy import linalg
 from commonview.evaluation.flips import Flips, cross_products, spans, top_eigenvalue
 from commonview.evaluation.independence import IndependentRows
 from commonview.limits import LEVEL
-from commonview.methods.base import unit_rows
+from commonview.methods.embeddings import unit_rows
 from commonview.methods.linear import SAMPLES_PER_DIMENSION, ridge_for
 
 MAX_COORDINATES, MAX_IN_ALL = 300, 1500

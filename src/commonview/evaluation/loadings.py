@@ -6,12 +6,62 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
 
 from commonview.errors import InputError
-from commonview.methods.base import standardised
+from commonview.evaluation.samples import Samples
+from commonview.methods.embeddings import standardised
 from commonview.methods.scaling import Scaler
+from commonview.methods.views import Views
 
 MAX_BOOTSTRAP_ROWS = 10_000
+
+
+def loadings(model: Any, views: Views, covariates: Any = None) -> list[np.ndarray]:
+    """Correlate every feature with every component.
+
+    Parameters
+    ----------
+    model : Estimator
+        A fitted one.
+    views : list or dict of arrays or DataFrames
+        Samples that lack a view are left out.
+    covariates : DataFrame, Series or array, optional
+        Needed if the model has any.
+
+    Returns
+    -------
+    list of ndarray
+        For each view, features × components.
+    """
+    return correlated(*_features_and_scores(model, views, covariates))
+
+
+def variance_explained(model: Any, views: Views, covariates: Any = None) -> np.ndarray:
+    """Measure the share of each view's standardised variance that a component adds to the earlier.
+
+    Parameters
+    ----------
+    model : Estimator
+        A fitted one.
+    views : list or dict of arrays or DataFrames
+        Samples that lack a view are left out.
+    covariates : DataFrame, Series or array, optional
+        Needed if the model has any.
+
+    Returns
+    -------
+    ndarray of shape (views, components)
+    """
+    return added_variance(*_features_and_scores(model, views, covariates))
+
+
+def _features_and_scores(model: Any, views: Views, covariates: Any) -> tuple[list, np.ndarray]:
+    check_is_fitted(model)
+    samples = Samples.of(
+        model._in_fitted_order(views), None, covariates, model.scaling, model.feature_names_
+    )
+    return feature_scores(samples.adjusted), samples.embed(model._plain())[0]
 
 
 def feature_scores(views: list[np.ndarray]) -> list[np.ndarray]:
@@ -19,16 +69,16 @@ def feature_scores(views: list[np.ndarray]) -> list[np.ndarray]:
     return [Scaler.fit(x, "standard").apply(x, np.float32) for x in views]
 
 
-def loadings(features: list[np.ndarray], shared: np.ndarray) -> list[np.ndarray]:
+def correlated(features: list[np.ndarray], shared: np.ndarray) -> list[np.ndarray]:
     """For each view, the correlation of every feature with every component."""
     z = standardised(shared).astype(np.float32)
     return [(x.T @ z).astype(float) / len(z) for x in features]
 
 
-def variance_explained(features: list[np.ndarray], shared: np.ndarray) -> np.ndarray:
+def added_variance(features: list[np.ndarray], shared: np.ndarray) -> np.ndarray:
     """Views × components: the share of standardised variance that each adds to those before it."""
     uncorrelated = np.linalg.qr(standardised(shared))[0]
-    each = zip(features, loadings(features, uncorrelated), strict=True)
+    each = zip(features, correlated(features, uncorrelated), strict=True)
     return np.array([(r**2).sum(axis=0) / x.any(axis=0).sum() for x, r in each])
 
 
@@ -50,12 +100,12 @@ def bootstrap(
         sample = [x[rows] for x in views]
         try:
             with warnings.catch_warnings(action="ignore"):
-                z = standardised(clone(estimator).fit_transform(sample))
+                z = standardised(np.asarray(clone(estimator).fit_transform(sample)))
         except InputError:  # too few distinct samples for this many components: no support
             refits.append(np.zeros((sum(x.shape[1] for x in views), shared.shape[1]), np.float32))
             continue
         agreement = standardised(shared[rows]).T @ z
         _, order = linear_sum_assignment(np.abs(agreement), maximize=True)
         z = z[:, order] * np.sign(np.diag(agreement[:, order]))
-        refits.append(np.vstack(loadings(feature_scores(sample), z)).astype(np.float32))
+        refits.append(np.vstack(correlated(feature_scores(sample), z)).astype(np.float32))
     return np.stack(refits)

@@ -2,7 +2,8 @@
 
 from commonview.errors import InputError, nearest
 from commonview.evaluation.case import Case
-from commonview.registry import METRICS, resolve
+from commonview.plugins import accepted, locate, parameters_of, running
+from commonview.study.specs import Scoring
 
 
 def view_sets(wanted: list[str], views: list[str]) -> dict[str, list[str]]:
@@ -16,6 +17,20 @@ def view_sets(wanted: list[str], views: list[str]) -> dict[str, list[str]]:
     return {name: sets[name] for name in names}
 
 
-def measure(name: str, options: dict, case: Case) -> float:
-    own = {key: value for key, value in options.items() if key not in ("views", "splits")}
-    return float(resolve(METRICS[name].target)(case, **own))
+def measure(scoring: Scoring, case: Case) -> float:
+    """A metric takes a `case`, or else an embedding or all `embeddings`, and what it asks for."""
+    metric = scoring.metric
+    if metric.needs and not (
+        case.samples.truth if metric.needs == "truth" else case.samples.labels is not None
+    ):
+        raise InputError(f"{metric.title} needs {metric.needs}, which this dataset lacks.")
+    function = locate(metric.target)
+    if next(iter(parameters_of(function))) == "case":
+        return float(function(case, **scoring.options))
+    rows = case.samples
+    rows = rows.rows(rows.labels != "") if metric.needs == "labels" else rows
+    embeddings, truth = list(rows.views.values()), [rows.truth.get(view) for view in rows.views]
+    first, truth = (embeddings, truth) if metric.views == "all" else (embeddings[0], truth[0])  # type: ignore[assignment]
+    offered = {"labels": rows.labels, "truth": truth, "seed": case.seed}
+    with running(f"The metric {metric.target}"):
+        return float(function(first, **accepted(function, offered), **scoring.options))

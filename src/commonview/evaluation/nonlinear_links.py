@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from commonview.errors import InputError
+from commonview.errors import NotTestableError
 from commonview.evaluation.flips import Flips, spans
 from commonview.evaluation.held_out import HeldOut
 from commonview.evaluation.independence import IndependentRows
 from commonview.evaluation.links import Links, Weighting, next_link, principal
-from commonview.methods.base import standardised
+from commonview.methods.embeddings import standardised
 
 _KINKS = 40
 
@@ -44,7 +44,10 @@ def held_out_links(
         design = np.column_stack([design, scores, scores**2])
         rest = held.changed(partial(_without_functions_of, earlier))
     if first is None:
-        raise InputError(f"The test needs more than these {len(held.rows)} held-out samples.")
+        raise NotTestableError(
+            f"The test needs more held-out samples than {len(held.rows)}, "
+            "or scores that vary in every view."
+        )
     first.p_values = np.maximum.accumulate(p_values)
     return first
 

@@ -6,8 +6,6 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from commonview.registry import METRICS
-
 PROTOCOLS = {
     "tune": "chosen on tuning rows",
     "other_seeds": "chosen on other seeds",
@@ -33,7 +31,7 @@ def select(
     searched = runs[rule["parameters"]].notna().any(axis=1)
     kept = [runs[~searched].assign(selection="")]
     fixed = ["method", *(axis for axis in axes if axis not in rule["parameters"])]
-    sign = 1 if METRICS[rule["metric"]].higher_is_better else -1
+    sign = 1 if rule["higher_is_better"] else -1
     candidates = runs[searched]
     # G is another embedding of the same fit, and gets its own choice.
     for _, group in candidates.groupby(

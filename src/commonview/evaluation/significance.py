@@ -7,17 +7,20 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from commonview.errors import InputError
+from commonview.errors import InputError, NotTestableError
 from commonview.evaluation import held_out
 from commonview.evaluation.independence import IndependentRows, require_groups
 from commonview.evaluation.links import Links, explained, linear_links, view_parts
 from commonview.evaluation.nonlinear_links import held_out_links
 from commonview.evaluation.samples import Samples
 from commonview.limits import LEVEL, MIN_GROUPS
+from commonview.methods.adapter import Adapter, is_native
+from commonview.methods.base import Estimator, seed_from
 from commonview.methods.views import Views
 
 # Of a method that is tested on held-out rows, which are three fifths of them.
 MIN_GROUPS_HELD_OUT = 10
+MOST_HELD_OUT = 100  # components
 CAPTURED = 0.25  # the least share of a component's variance that lies in the links found
 NO_ROOM = "The views or the samples leave no room for another component."
 NOT_CAPTURED = "The next link between the views is not among the model's components."
@@ -63,7 +66,7 @@ def permutation_test(
     estimator: Any,
     views: Views,
     n_permutations: int = 199,
-    random_state: int | None = 0,
+    random_state: Any = 0,
     *,
     groups: Any = None,
     covariates: Any = None,
@@ -77,11 +80,13 @@ def permutation_test(
     Parameters
     ----------
     estimator : estimator
-        It is copied, and need not be fitted.
+        It is copied, and need not be fitted. Any object with `fit(views)` and `transform(views)`
+        will do, and is given the views unscaled.
     views : list or dict of arrays or DataFrames
     n_permutations : int
         The number of random flips. No p-value is below 1 / (n_permutations + 1).
-    random_state : int or None
+    random_state : int, RandomState or None
+        Seeds the flips.
     groups : array or Series, optional
         Samples of one group change sign together, and all groups count equally. Repeats of one
         sample are grouped in any case.
@@ -99,13 +104,13 @@ def permutation_test(
     """
     if n_permutations < 1:
         raise InputError(f"n_permutations must be at least 1, not {n_permutations}.")
-    if not estimator.paired:
-        raise InputError(f"{type(estimator).__name__} does not look for shared components.")
+    if not isinstance(estimator, Estimator) or not is_native(type(estimator)):
+        estimator = Adapter(clone(estimator, safe=False), scaling="none")
     samples = Samples.of(views, groups, covariates, estimator.scaling)
     require_groups(samples.n_units, _groups_needed(estimator.linear))
-    model = clone(estimator).set_params(unit_length=False, manifold_components=None)
+    model = clone(estimator)._plain()
     model.fit(samples.arrays, covariates=samples.covariates)
-    return assess(model, samples, n_permutations, np.random.default_rng(random_state))
+    return assess(model, samples, n_permutations, np.random.default_rng(seed_from(random_state)))
 
 
 def _groups_needed(linear: bool) -> int:
@@ -132,6 +137,10 @@ def assess(
     require_groups(samples.apart.blocks.max() + 1, _groups_needed(model.linear))
     shared, each = samples.embed(model)
     k, apart = shared.shape[1], samples.apart
+    if not model.paired:
+        raise NotTestableError("The method does not look for shared components.")
+    if k > MOST_HELD_OUT and not model.linear:
+        raise NotTestableError(f"The test takes up to {MOST_HELD_OUT} components, not {k}.")
     rows = IndependentRows(samples.units, samples.design, samples.coordinates)
     links = linear_links(samples.coordinates, rows, k if model.linear else 1, n_flips, rng)
     if model.linear:

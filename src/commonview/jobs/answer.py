@@ -5,50 +5,52 @@ from pathlib import Path
 
 import pandas as pd
 
-from commonview.files import atomic
+from commonview.files import atomic, write_json
 from commonview.limits import LEVEL
-from commonview.registry import METHODS, METRICS
 from commonview.reporting.results import Results
 from commonview.reporting.tables import write_csv
 from commonview.study import paths
+from commonview.study.specs import Run
 
 
-def run(spec: dict) -> None:
-    results = Results(spec["study"])
-    name, study = spec["key"], results.study
-    metric = (study["select"] or {}).get("metric", study["metrics"][0])
+def run(study: Path, models: Path, tables: list[Path]) -> None:
+    results = Results(study)
+    about = results.study
+    metric = (about.select or {}).get("metric", next(iter(about.metrics)))
     scores = results.metrics.query("split == 'tune' and metric == @metric and view != 'factors'")
-    by_fit = scores.groupby("fit")["value"].mean() * (1 if METRICS[metric].higher_is_better else -1)
+    by_fit = scores.groupby("fit")["value"].mean() * (
+        1 if about.metrics[metric].higher_is_better else -1
+    )
 
-    def merit(final: dict) -> float:
-        fits = [
-            r["fit"]
-            for r in study["runs"]
-            if (r["method"], r["axes"]) == (final["label"], final["axes"])
-        ]
+    def merit(final: Run) -> float:
+        fits = [r.fit for r in about.runs if (r.method, r.axes) == (final.method, final.axes)]
         return by_fit.reindex(fits).fillna(-float("inf")).mean()
 
-    tables: dict[str, list[pd.DataFrame]] = {table: [] for table in paths.ANSWERS}
-    Path("results/models", name).mkdir(parents=True, exist_ok=True)
-    for label in dict.fromkeys(final["label"] for final in study["finals"]):
-        candidates = [final for final in study["finals"] if final["label"] == label]
+    gathered, absent = [], {}
+    for label in dict.fromkeys(final.method for final in about.finals):
+        candidates = [final for final in about.finals if final.method == label]
         best = max(candidates, key=merit)
-        found = {t: pd.read_parquet(paths.explanation_file(best["explanation"], t)) for t in tables}
+        found = {t: results.read(paths.explanation_file(best.key, t)) for t in paths.ANSWERS}
         test = found["significance"]
-        if METHODS[study["methods"][label]].deep:
+        if not about.kinds[label].linear:
             _correct_for_choice(found, len(candidates))
-        test["settings"] = ", ".join(f"{key}={value}" for key, value in best["axes"].items())
-        if (test["status"] == "ok").all():
-            with atomic(paths.model_file(name, label)) as scratch:
-                shutil.copyfile(paths.fit_file(best["fit"], paths.MODEL), scratch)
-        else:
-            test[["correlation", "p_value", "missed"]] = float("nan")
+        test["settings"] = ", ".join(f"{key}={value}" for key, value in best.axes.items())
+        absent[label] = test.pop("unstored").iloc[0]
+        if (test["status"] != "ok").any():
+            test[["correlation", "p_value", "missed"]], absent[label] = (
+                float("nan"),
+                "it collapsed.",
+            )
             found = {t: table if table is test else table[:0] for t, table in found.items()}
-        for t, table in found.items():
+        if not absent[label]:
+            with atomic(results.folder / paths.model_file(about.name, label)) as scratch:
+                shutil.copyfile(results.folder / paths.fit_file(best.fit, paths.MODEL), scratch)
+        gathered.append(found)
+        for table in found.values():
             table.insert(0, "method", label)
-            tables[t].append(table)
-    for t, parts in tables.items():
-        write_csv(pd.concat(parts), paths.table_file(name, f"{t}.csv"))
+    for path in tables:
+        write_csv(pd.concat(found[path.stem] for found in gathered), path)
+    write_json(models, absent)
 
 
 def _correct_for_choice(found: dict[str, pd.DataFrame], n_candidates: int) -> None:

@@ -4,13 +4,9 @@ from pathlib import Path
 
 from commonview.datasets.download import fetch
 from commonview.datasets.locations import SOURCES
+from commonview.study.specs import Running
 
 
-def run(spec: dict, options: dict) -> None:
-    source, name = spec["key"].split("/")
-    fetch(
-        spec["key"],
-        SOURCES[source][name],
-        Path("results/downloads", spec["key"]),
-        options["mirror"],
-    )
+def run(spec: list[str], running: Running, output: Path) -> None:
+    source, name = spec
+    fetch(f"{source}/{name}", SOURCES[source][name], output, running.mirror)

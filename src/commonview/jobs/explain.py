@@ -1,28 +1,39 @@
 """Test and explain a model of all of a user's rows."""
 
-from dataclasses import fields
+from pathlib import Path
 
 from commonview.datasets.store import Stored
+from commonview.errors import UnstorableError
 from commonview.evaluation.explanation import explain_samples
 from commonview.evaluation.samples import Samples
 from commonview.files import atomic
 from commonview.jobs.devices import device_for
-from commonview.methods.covariates import Covariates
+from commonview.jobs.fit import covariates_of, fitted
 from commonview.methods.storage import load
-from commonview.study import paths
+from commonview.study.specs import Explain, Running
 
 MAX_ROWS = 100_000
 
 
-def run(spec: dict, options: dict) -> None:
-    model, data = load(spec["model"]), Stored(spec["data"]).read(max_rows=MAX_ROWS)
-    covariates = Covariates(data.covariates) if data.covariates else None
-    samples = Samples.of(list(data.views.values()), data.groups, covariates, model.scaling)
-    variables = [(*key.partition(":")[::2], x) for key, x in data.related.items()]
-    with device_for(options) as device:
-        model.set_params(**{"device": device} if options["deep"] else {})
-        found = explain_samples(model, samples, variables, spec["permutations"], spec["bootstrap"])
-    found.significance["status"] = "collapsed" if getattr(model, "collapsed_", None) else "ok"
-    for table in fields(found):
-        with atomic(paths.explanation_file(spec["key"], table.name)) as scratch:
-            getattr(found, table.name).to_parquet(scratch)
+def run(spec: Explain, running: Running, model: Path, data: Path, output: list[Path]) -> None:
+    stored, unstored = Stored(data), ""
+    with device_for(running) as device:
+        try:
+            fit = load(model, spec.fit.target)
+            vars(fit).update({"device": device} if fit.deep else {})
+        except UnstorableError as error:
+            fit, unstored = (
+                fitted(spec.fit, stored, device, lambda *_: {})[0],
+                str(error).partition("model: ")[2],
+            )
+        rows = stored.read(max_rows=MAX_ROWS)
+        samples = Samples.of(
+            list(rows.views.values()), rows.groups, covariates_of(rows), fit.scaling
+        )
+        variables = [(*key.partition(":")[::2], x) for key, x in rows.related.items()]
+        found = explain_samples(fit, samples, variables, spec.permutations, spec.bootstrap)
+    found.significance["status"] = "collapsed" if fit.collapsed_ else "ok"
+    found.significance["unstored"] = unstored
+    for path in output:
+        with atomic(path) as scratch:
+            getattr(found, path.stem).to_parquet(scratch)

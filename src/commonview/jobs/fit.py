@@ -1,10 +1,11 @@
 """Fit one model, and store it with its embeddings, history and provenance."""
 
 import platform
+import random
 import resource
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,100 +15,112 @@ import pyarrow.parquet as pq
 
 from commonview import __version__
 from commonview.datasets import store
-from commonview.files import atomic, digest, file_digest, write_json
+from commonview.errors import InputError, UnstorableError
+from commonview.files import atomic, file_digest, write_json
+from commonview.jobs.devices import device_for
+from commonview.methods.adapter import build
+from commonview.methods.base import Estimator
 from commonview.methods.covariates import Covariates
 from commonview.methods.sizes import usual_components
-from commonview.methods.storage import load
-from commonview.registry import METHODS, resolve
-from commonview.study import paths
+from commonview.methods.storage import load, save_absence
+from commonview.plugins import locate
+from commonview.study.specs import Fit, Running
 
 FORMAT_VERSION = 1
+_LIBRARIES = ("numpy", "scipy", "sklearn", "pyarrow", "torch")
 
 
-def run(spec: dict, options: dict) -> None:
-    # Resolved by name, so that an edit to what only deep fits use refits no other.
-    with resolve("jobs.devices:device_for")(options) as device:
-        _fit(spec, options, device)
+def run(spec: Fit, running: Running, data: Path, first: Path | None, output: list[Path]) -> None:
+    fit(spec, running, data, output, lambda *_: {"first": load(first)} if first else {})
 
 
-def _fit(spec: dict, options: dict, device: str) -> None:
-    started = time.time()
-    folder = Path(paths.fit_file(spec["key"], ""))
-    for leftover in folder.glob(".*.partial"):
+def fit(spec: Fit, running: Running, file: Path, output: list[Path], extras: Callable) -> None:
+    """`extras` gives further arguments of `fit`, from the dataset and its training rows."""
+    model_file, embeddings, history, provenance = output
+    for leftover in model_file.parent.glob(".*.partial"):
         leftover.unlink(missing_ok=True)
-    data = store.Stored(spec["data"])
-    parameters = dict(spec["parameters"])
-    watched = {key: parameters.pop(key, {}) for key in ("stop_on", "track")}
-    model = resolve(METHODS[spec["method"]].target)()
-    room = usual_components(data.widths.values(), len(data.samples), options["deep"])
-    implied = {"random_state": spec["seed"], "device": device, "n_components": room}
-    model.set_params(**{k: v for k, v in implied.items() if hasattr(model, k)} | parameters)
+    with device_for(running) as device:
+        started, data = time.time(), store.Stored(file)
+        model, seconds = fitted(spec, data, device, extras)
+        _save(model, spec.target, data, model_file)
+        status = "collapsed" if model.collapsed_ else "ok"
+        _add_held_out_classes(model, data)
+        store.write(embeddings, _embeddings(model, data, status))
+    with atomic(history) as scratch:
+        version = {"format_version": str(FORMAT_VERSION)}
+        pq.write_table(pa.table(dict(model.history_), metadata=version), scratch)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    versions = {
+        name: str(sys.modules[name].__version__) for name in _LIBRARIES if name in sys.modules
+    }
+    watched = {"stop_on": list(spec.stop_on), "track": list(spec.track)}
+    record = {
+        "format_version": FORMAT_VERSION,
+        "method": spec.method,
+        "target": spec.target,
+        "parameters": model.get_params()
+        | spec.parameters
+        | {k: v for k, v in watched.items() if v},
+        "seed": spec.seed,
+        "status": status,
+        "converged": model.converged_,
+        "best_epoch": model.best_epoch_,
+        "data": str(file),
+        "data_hash": [file_digest(path) for path in data.paths],
+        "code_hash": spec.code,
+        "versions": {"commonview": __version__, "python": platform.python_version()} | versions,
+        "device": device,
+        "fit_seconds": seconds,
+        "seconds": time.time() - started,
+        "peak_memory_mb": round(peak / (1e6 if sys.platform == "darwin" else 1e3)),
+    }
+    write_json(provenance, record)
 
-    train = data.read("train")
-    extras: dict[str, Any] = {"first": load(spec["first"])} if "first" in spec else {}
-    if options["deep"]:
-        tune = data.read("tune") if "tune" in data.splits else None
-        checkpoint = resolve("methods.deep.checkpoint:Checkpoint")
-        extras["checkpoint"] = checkpoint(
-            folder / "checkpoint", digest(spec, 32), options["checkpoint_seconds"], keep=True
-        )
-        extras["overwrite"] = True
-        extras["tune"] = tune and list(tune.views.values())
-        extras["tune_covariates"] = tune and _covariates(tune)
-        if any(watched.values()):
-            extras |= resolve("jobs.watch:callbacks")(watched, train, tune, spec["seed"])
-        del tune
-    fitting = time.time()
-    model.fit(list(train.views.values()), covariates=_covariates(train), **extras)
-    seconds = time.time() - fitting
-    del train, extras
 
+def fitted(spec: Fit, data: store.Stored, device: str, extras: Callable) -> tuple[Estimator, float]:
+    """The model of the training rows, and the seconds that it took."""
+    kind = locate(spec.target)
+    # A plug-in may draw from any of the global generators.
+    random.seed(spec.seed)
+    np.random.seed(spec.seed)
+    if "torch" in sys.modules and not spec.deep:
+        sys.modules["torch"].manual_seed(spec.seed)
+    narrowest = spec.deep or not spec.target.startswith("commonview.")
+    room = usual_components(data.widths.values(), len(data.samples), narrowest)
+    offered = {"random_state": spec.seed, "device": device, "n_components": room}
+    model, train = build(kind, spec.parameters, offered), data.read("train")
+    options, started = extras(data, train), time.time()
+    model.fit(list(train.views.values()), covariates=covariates_of(train), **options)
+    seconds = time.time() - started
     model.view_names_, model.id_column_ = list(data.widths), data.samples.notes.get("id")
     model.feature_names_ = [data.samples.features.get(name) for name in data.widths]
-    model.save(folder / paths.MODEL)
-    status = "collapsed" if getattr(model, "collapsed_", None) else "ok"
-    _add_held_out_classes(model, data)
-    store.write(folder / paths.EMBEDDINGS, _embeddings(model, data, status))
-    with atomic(folder / paths.HISTORY) as scratch:
-        history = pa.table(getattr(model, "history_", {"epoch": np.zeros(0, int)}))
-        pq.write_table(
-            history.replace_schema_metadata({"format_version": str(FORMAT_VERSION)}), scratch
-        )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e3
-    )
-    libraries = ["numpy", "scipy", "sklearn", "pyarrow", *["torch"] * options["deep"]]
-    write_json(
-        folder / paths.PROVENANCE,
-        {
-            "format_version": FORMAT_VERSION,
-            "method": spec["method"],
-            "parameters": model.get_params() | {k: v for k, v in watched.items() if v},
-            "seed": spec["seed"],
-            "status": status,
-            "converged": getattr(getattr(model, "second_", model), "converged_", None),
-            "best_epoch": getattr(model, "best_epoch_", None),
-            "data": spec["data"],
-            "data_hash": [file_digest(path) for path in data.paths],
-            "code_hash": spec["code"],
-            "versions": {"commonview": __version__, "python": platform.python_version()}
-            | {name: str(sys.modules[name].__version__) for name in libraries},
-            "device": device,
-            "fit_seconds": seconds,
-            "seconds": time.time() - started,
-            "peak_memory_mb": round(peak),
-        },
-    )
-    (folder / "checkpoint").unlink(missing_ok=True)
+    return model, seconds
 
 
-def _covariates(rows: store.Dataset) -> Covariates | None:
+def _save(model: Estimator, target: str, data: store.Stored, path: Path) -> None:
+    """A plug-in's model counts as stored only if it embeds the same when read back."""
+    try:
+        model.save(path)
+        if not target.startswith("commonview."):
+            rows = data.read("train", max_rows=50)
+            given = list(rows.views.values()), covariates_of(rows)
+            try:
+                same = np.allclose(load(path, target).transform(*given), model.transform(*given))
+            except InputError:
+                same = False
+            if not same:
+                raise UnstorableError("read back, it does not give the same embedding.")
+    except UnstorableError as error:
+        save_absence(path, str(error))
+
+
+def covariates_of(rows: store.Dataset) -> Covariates | None:
     return Covariates(rows.covariates) if rows.covariates else None
 
 
 def _add_held_out_classes(model: Any, data: store.Stored) -> None:
     """A batch that has no training row is centred on its own, or its shift would be scored."""
-    if (known := _covariates(data.samples)) and (new := model.adjustment_.is_new(known)).any():
+    if (known := covariates_of(data.samples)) and (new := model.adjustment_.is_new(known)).any():
         arrays = [
             np.vstack(x)
             for x in zip(*(b.views.values() for b in data.blocks(keep=new)), strict=True)
@@ -117,24 +130,23 @@ def _add_held_out_classes(model: Any, data: store.Stored) -> None:
 
 def _embeddings(model: Any, data: store.Stored, status: str) -> Iterator[store.Dataset]:
     names = list(data.widths)
-    raw = not hasattr(model, "n_components")
+    raw = not model.reduces
     notes = {
         "status": status,
         "paired": model.paired,
         "raw": raw,
         "views": names,
-        "best_epoch": getattr(model, "best_epoch_", None),
+        "best_epoch": model.best_epoch_,
     }
     for block in data.blocks():
         arrays = list(block.views.values())
         dtype = np.float32 if any(x.dtype == np.float32 for x in arrays) else np.float64
-        parts = [(shared, *each) for shared, each in model.embed_blocks(arrays, _covariates(block))]
+        parts = [
+            (shared, *each) for shared, each in model.embed_blocks(arrays, covariates_of(block))
+        ]
         shared, *each = (np.concatenate(part, dtype=dtype) for part in zip(*parts, strict=True))
         views = dict(zip(names, each, strict=True))
         if not raw or model.manifold_components or model.unit_length:  # else just the views again
             views["shared"] = shared
-        if getattr(model, "embedding", None) == "scores" and not (
-            model.unit_length or model.manifold_components
-        ):
-            views["factors"] = shared @ model.scores_to_factors_
+        views |= model._other_embeddings(shared)
         yield store.Dataset(views, block.ids, block.split, notes=notes)

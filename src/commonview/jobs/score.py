@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import lru_cache, partial
+from pathlib import Path
 
 import numpy as np
 
@@ -9,14 +10,15 @@ from commonview.datasets.store import Dataset, Stored
 from commonview.evaluation.case import Case
 from commonview.evaluation.metrics import measure, view_sets
 from commonview.files import write_json
+from commonview.study.specs import Score
 
 FORMAT_VERSION = 1
 # Larger splits are sampled. XRMB's are scored whole.
 MAX_ROWS, MAX_TRAINING_CELLS = 120_000, 10_000_000
 
 
-def run(spec: dict) -> None:
-    stored, samples = Stored(spec["embeddings"]), Stored(spec["data"]).samples
+def run(spec: Score, embeddings: Path, data: Path, output: Path) -> None:
+    stored, samples = Stored(embeddings), Stored(data).samples
     stored.samples = replace(samples, notes=(notes := stored.samples.notes))
 
     def read(split: str, views: tuple[str, ...], max_rows: int = MAX_ROWS) -> Dataset:
@@ -31,31 +33,22 @@ def run(spec: dict) -> None:
         training = partial(
             read, "train", views, min(max(MAX_TRAINING_CELLS // width, 2000), MAX_ROWS)
         )
-        return Case(read(split, views), spec["seed"], notes["paired"], training)
+        return Case(read(split, views), spec.seed, notes["paired"], training)
 
     tasks = []
-    for name, options in spec["metrics"].items():
-        sets = view_sets(options["views"], notes["views"])
+    for name, scoring in spec.metrics.items():
+        sets = view_sets(scoring.views, notes["views"])
         if "shared" in sets and "factors" in stored.widths:
             sets["factors"] = ["factors"]
         if notes["raw"]:  # features that were never paired have no correlation
             sets.pop("all", None)
-        splits = [split for split in stored.splits if split in options.get("splits", [split])]
+        splits = [split for split in stored.splits if split in (scoring.splits or [split])]
         tasks += [
             (split, view, tuple(views), name) for split in splits for view, views in sets.items()
         ]
+    ok = notes["status"] == "ok"
     rows = [
-        [
-            split,
-            view,
-            name,
-            measure(name, spec["metrics"][name], case(split, views))
-            if notes["status"] == "ok"
-            else None,
-        ]
+        [split, view, name, measure(spec.metrics[name], case(split, views)) if ok else None]
         for split, view, views, name in sorted(tasks)
     ]
-    write_json(
-        f"results/scores/{spec['key']}.json",
-        {"format_version": FORMAT_VERSION, "status": notes["status"], "rows": rows},
-    )
+    write_json(output, {"format_version": FORMAT_VERSION, "status": notes["status"], "rows": rows})

@@ -54,8 +54,7 @@ def start() -> None:
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(f"{folder}/{kind}")
             listener.listen(1024)
-            spec = json.dumps({"kind": kind, "listener": listener.fileno(), "folder": folder})
-            command = [sys.executable, "-P", launch.__file__, "workers", spec]
+            command = launch.command("workers", "--listening", str(listener.fileno()))
             _running.append(
                 subprocess.Popen(
                     command,
@@ -68,16 +67,17 @@ def start() -> None:
             )
 
 
-def run(spec: dict) -> None:
+def run(listening: int) -> None:
     """Serve jobs until Snakemake closes our standard input by ending."""
-    listener = socket.socket(fileno=spec["listener"])
+    listener = socket.socket(fileno=listening)
+    address = Path(listener.getsockname())
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     warm = False
     try:
         while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
             if not warm:
                 gc.disable()
-                for library in LIBRARIES[spec["kind"]]:
+                for library in LIBRARIES[address.name]:
                     with suppress(Exception):  # the job will meet it again, and log it
                         import_module(library)
                 gc.freeze()
@@ -87,13 +87,13 @@ def run(spec: dict) -> None:
                     listener.close()
                     _serve(launcher)
     finally:
-        shutil.rmtree(Path(spec["folder"]), ignore_errors=True)
+        shutil.rmtree(address.parent, ignore_errors=True)
 
 
 def _serve(launcher: socket.socket) -> None:
     try:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        for target, descriptor in enumerate(socket.recv_fds(launcher, 1, 2)[1], 1):
+        for target, descriptor in enumerate(socket.recv_fds(launcher, 1, 3)[1]):
             os.dup2(descriptor, target)
         arguments, environment = json.loads(launcher.makefile("rb").readline())
         os.environ.update(environment)

@@ -1,46 +1,71 @@
 """One model's embedding as an auxiliary view of another (Chen and Papalexakis, section II-C)."""
 
-from dataclasses import KW_ONLY, dataclass, fields
-from typing import Any, ClassVar
+from dataclasses import KW_ONLY, fields
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from commonview.errors import InputError
-from commonview.methods.base import Embedding, Estimator
+from commonview.methods.declaring import estimator
+from commonview.methods.embeddings import Embedding
+from commonview.methods.linear import Ridged
 from commonview.methods.mcca import MCCA
-from commonview.methods.parafac2 import PARAFAC2
-from commonview.methods.views import row_blocks
+from commonview.methods.parafac2 import PARAFAC2, Alternating, Factorising
+from commonview.methods.views import Views, row_blocks
 
 
-@dataclass(repr=False, eq=False)
-class Augmented(Estimator):
+@estimator
+class Augmented(Ridged, Alternating):
     """Fit `first_`, add its embedding to the views, and fit `second_` on them all.
-
-    To try many settings on one first stage, fit it once and call `fit(views, first=model)`.
 
     Parameters
     ----------
-    n_components : the second stage's dimension.
-    aux_components : the first stage's; `n_components` by default.
-    aux_weight : the auxiliary view's weight, where 1 is that of an average view.
-    ridge : MCCA's. n_init, max_iter, tol, random_state : PARAFAC2's.
+    n_components : int
+        The second stage's dimension.
+    aux_components : int or None
+        The first stage's; `n_components` by default.
+    aux_weight : float
+        The auxiliary view's weight, where 1 is that of an average view.
+
+    Attributes
+    ----------
+    first_ : Estimator
+        The model whose embedding is the auxiliary view.
+    second_ : Estimator
+        The model of all views and that one.
     """
 
     n_components: int = 2
     _: KW_ONLY
     aux_components: int | None = None
     aux_weight: float = 1.0
-    ridge: float | str = "auto"
-    n_init: int = 3
-    max_iter: int = 10_000
-    tol: float = 1e-8
-    random_state: int | None = 0
 
+    linear: ClassVar[bool] = True
     stages: ClassVar[tuple[Any, Any]]
 
+    def fit(
+        self, views: Views, y: Any = None, *, covariates: Any = None, first: Any = None
+    ) -> Self:
+        """Fit both stages.
+
+        Parameters
+        ----------
+        views : list or dict of arrays or DataFrames
+        y : None
+        covariates : DataFrame, Series or array, optional
+            All three as in `Estimator.fit`.
+        first : Estimator, optional
+            A first stage that is fitted already, to try many settings on it.
+
+        Returns
+        -------
+        self
+        """
+        return self._fit_views(views, covariates, first=first)
+
     def _stage(self, kind: Any, **changes: Any) -> Any:
-        shared = {f.name: getattr(self, f.name) for f in fields(kind) if hasattr(self, f.name)}
-        return kind(**shared | {"unit_length": False, "manifold_components": None} | changes)
+        names = {f.name for f in fields(kind)} & {f.name for f in fields(self)}
+        return kind(**{name: getattr(self, name) for name in names} | changes)._plain()
 
     def _fit(self, arrays: list[np.ndarray], first: Any = None) -> None:
         wanted = self._stage(self.stages[0], n_components=self.aux_components or self.n_components)
@@ -52,6 +77,7 @@ class Augmented(Estimator):
         blocks = row_blocks(len(arrays[0]), sum(self.first_.n_features_))
         auxiliary = [self.first_._project([x[rows] for x in arrays])[0] for rows in blocks]
         self.second_.fit([*arrays, np.vstack(auxiliary)])
+        self.converged_ = self.second_.converged_
 
     def _average_view(self) -> float:
         """The weight at which the auxiliary view counts as much as an average one."""
@@ -62,12 +88,14 @@ class Augmented(Estimator):
         return shared, each[:-1]
 
 
-@dataclass(repr=False, eq=False)
+@estimator
 class AugmentedMCCA(Augmented):
-    """MCCA with PARAFAC2's embedding as one more view. Parameters are `Augmented`'s.
+    """MCCA with PARAFAC2's embedding as one more view.
 
     The view is the model's principal scores, which span the same space as G.
 
+    Examples
+    --------
     >>> x = np.random.default_rng(0).normal(size=(60, 8))
     >>> AugmentedMCCA(2, aux_components=3).fit_transform([x[:, :4], x[:, 4:]]).shape
     (60, 2)
@@ -76,17 +104,16 @@ class AugmentedMCCA(Augmented):
     stages: ClassVar[tuple[Any, Any]] = (PARAFAC2, MCCA)
 
 
-@dataclass(repr=False, eq=False)
-class AugmentedPARAFAC2(Augmented):
-    """PARAFAC2 with MCCA's V as one more view. `embedding` is PARAFAC2's; the rest `Augmented`'s.
+@estimator
+class AugmentedPARAFAC2(Augmented, Factorising):
+    """PARAFAC2 with MCCA's V as one more view.
 
+    Examples
+    --------
     >>> x = np.random.default_rng(0).normal(size=(60, 8))
     >>> AugmentedPARAFAC2(2, aux_components=3).fit_transform([x[:, :4], x[:, 4:]]).shape
     (60, 2)
     """
-
-    _: KW_ONLY
-    embedding: str = "scores"
 
     stages: ClassVar[tuple[Any, Any]] = (MCCA, PARAFAC2)
 
@@ -95,6 +122,5 @@ class AugmentedPARAFAC2(Augmented):
         totals = [scaler.variance.sum() for scaler in self.first_.scalers_]
         return float(np.mean(totals)) / self.first_.n_components
 
-    @property
-    def scores_to_factors_(self) -> np.ndarray:
-        return self.second_.scores_to_factors_
+    def _factors(self, scores: np.ndarray) -> np.ndarray:
+        return self.second_._factors(scores)

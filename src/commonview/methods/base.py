@@ -1,43 +1,77 @@
 """What every estimator shares: input checks, scaling, embedding in blocks, scoring, saving."""
 
+import inspect
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass, fields
-from itertools import combinations
+from copy import copy
+from dataclasses import KW_ONLY, fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn import get_config
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from commonview.errors import InputError, nearest, some
 from commonview.files import PathLike
 from commonview.methods import storage
 from commonview.methods.covariates import FEWEST_OF_NEW_LEVEL, Adjustment, Covariates
+from commonview.methods.declaring import estimator
+from commonview.methods.embeddings import Embedding, correlations, unit_rows
 from commonview.methods.normal_scores import joint_tables
 from commonview.methods.scaling import Scaler
 from commonview.methods.views import Aligned, Views, align, has_view, row_blocks
-from commonview.parameters import check
+from commonview.parameters import METHOD_RULES, check, one_of
 
-# The shared embedding, and each view's own (None for a missing view).
-Embedding = tuple[np.ndarray, list[Any]]
 MAX_LANDMARKS = 20_000
 
 
-@dataclass(repr=False, eq=False)
-class Estimator(BaseEstimator):
+class _Unset:
+    """What a fitted model has where its method or its data gave it nothing else."""
+
+    view_names_: list[str] | None = None
+    id_column_: str | None = None
+    adjustment_: Any = None
+    collapsed_: str | None = None
+    converged_: bool | None = None
+    best_epoch_: int | None = None
+    history_: Mapping[str, np.ndarray] = {"epoch": np.zeros(0, int)}
+    _sklearn_output_config: Mapping[str, str] = {}  # the name under which `clone` keeps it
+
+
+@estimator
+class Estimator(_Unset, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Base of all methods. A subclass gives `_fit` and `_project`.
 
     Parameters
     ----------
-    scaling : "standard", "center", "none", "gaussian" (ranks to normal scores) or "joint_gaussian"
-        (normal scores refined with the other features' help, for tall data).
-        Learned on the training rows, as are the means that fill missing cells.
-    unit_length : scale each sample's embedding to length 1, which often helps clustering.
-    manifold_components : if set, the shared embedding becomes this many of the smoothest
-        functions on the graph that joins each training sample to its `n_neighbors` nearest. A new
-        sample gets the mean of its neighbours. To cluster, set it to the number of clusters.
+    scaling : {"standard", "center", "none", "gaussian", "joint_gaussian"}
+        "gaussian" turns ranks into normal scores, and "joint_gaussian" refines those with the other
+        features' help, for tall data. Learned on the training rows, as are the means that fill
+        missing cells.
+    unit_length : bool
+        Scale each sample's embedding to length 1, which often helps clustering.
+    manifold_components : int or None
+        If set, the shared embedding becomes this many of the smoothest functions on the training
+        samples' neighbour graph, and a new sample gets the mean of its neighbours. To cluster,
+        set it to the number of clusters.
+    n_neighbors : int
+        Each sample's number of neighbours in that graph.
+
+    Attributes
+    ----------
+    n_features_ : list of int
+        Each view's width.
+    feature_names_ : list
+        Each view's column names, or None for an array.
+    view_names_ : list of str or None
+        The views' names, if they came in a dict.
+    remarks_ : list of str
+        What was left out of the views, and why.
+    collapsed_ : str or None
+        Why the embedding means nothing, if it does.
     """
 
     _: KW_ONLY
@@ -46,22 +80,35 @@ class Estimator(BaseEstimator):
     manifold_components: int | None = None
     n_neighbors: int = 10
 
-    linear: ClassVar[bool] = True
+    linear: ClassVar[bool] = False  # in the scaled features, so that the test can use all rows
     paired: ClassVar[bool] = True  # component j means the same in every view
+    deep: ClassVar[bool] = False
+    reduces: ClassVar[bool] = True  # a view's embedding is something other than its features
 
-    def fit(self, views: Views, y: Any = None, *, covariates: Any = None, **options: Any) -> Self:
-        """Learn from a list or dict of arrays or DataFrames with samples in rows. `y` is ignored.
+    def fit(self, views: Views, y: Any = None, *, covariates: Any = None) -> Self:
+        """Learn from the samples that have every view and covariate.
 
-        The effects of `covariates`, a DataFrame, Series or array of numbers or classes, are removed
-        from every feature first. The model keeps them, and then needs new samples' covariates too.
+        Parameters
+        ----------
+        views : list or dict of arrays or DataFrames
+            Samples are in rows. A row that is all NaN lacks that view.
+        y : None
+            Ignored.
+        covariates : DataFrame, Series or array, optional
+            Numbers or classes, whose effects are removed from every feature first. The model
+            keeps them, and then needs new samples' covariates too.
 
-        A row that is all NaN in a view lacks that view. It is not trained on, and nor is one that
-        lacks a covariate. `remarks_` says what was left out.
+        Returns
+        -------
+        self
         """
-        for field in fields(self):
-            check(field.name, getattr(self, field.name), f"{type(self).__name__}: {field.name}")
-        self.__dict__.pop("n_features_", None)
-        self.__dict__.pop("view_names_", None)
+        return self._fit_views(views, covariates)
+
+    def _fit_views(self, views: Views, covariates: Any, **options: Any) -> Self:
+        for name in checked_parameters(type(self)):
+            check(METHOD_RULES.get(name), getattr(self, name), f"{type(self).__name__}: {name}")
+        for name in ("n_features_", "view_names_", "adjustment_"):
+            self.__dict__.pop(name, None)
         if isinstance(views, Mapping):
             self.view_names_ = list(views)
         aligned = align(views)
@@ -79,7 +126,6 @@ class Estimator(BaseEstimator):
             raise InputError(
                 f"At least 3 samples with every view are needed, got {len(arrays[0])}."
             )
-        self.__dict__.pop("adjustment_", None)
         if covariates is not None:
             self.adjustment_ = Adjustment.fit(arrays, covariates[used])
             arrays = self.adjustment_.apply(arrays, covariates[used])
@@ -94,39 +140,206 @@ class Estimator(BaseEstimator):
         self.n_features_ = [x.shape[1] for x in arrays]
         return self
 
-    def transform(self, views: Views, covariates: Any = None) -> np.ndarray:
-        """The shared embedding, samples × components.
+    def transform(self, views: Views, covariates: Any = None) -> Any:
+        """Embed each sample from the views that it has.
 
-        A missing view may be None, or a row of NaN. A sample is embedded from the views it has.
+        Parameters
+        ----------
+        views : list or dict of arrays or DataFrames
+            A missing view may be None, or a row of NaN.
+        covariates : DataFrame, Series or array, optional
+            Needed if `fit` had any.
+
+        Returns
+        -------
+        ndarray of shape (samples, components)
+            The shared embedding; a DataFrame if `set_output` says so.
         """
-        return np.concatenate([shared for shared, _ in self.embed_blocks(views, covariates)])
+        aligned = self._aligned(views)
+        shared = np.concatenate([z for z, _ in self._embed_blocks(aligned, covariates)])
+        return self._as_output(shared, aligned)
 
     def transform_views(self, views: Views, covariates: Any = None) -> list[Any]:
-        """One embedding per view, from that view alone; NaN for a sample that lacks it."""
+        """Embed each view on its own.
+
+        Parameters
+        ----------
+        views : list or dict of arrays or DataFrames
+        covariates : DataFrame, Series or array, optional
+            Both as in `transform`.
+
+        Returns
+        -------
+        list of ndarray
+            NaN for a sample that lacks the view, and None for a view that is None.
+        """
         blocks = zip(*(each for _, each in self.embed_blocks(views, covariates)), strict=True)
         return [None if parts[0] is None else np.concatenate(parts) for parts in blocks]
 
-    def fit_transform(self, views: Views, y: Any = None, **options: Any) -> np.ndarray:
-        return self.fit(views, y, **options).transform(views, options.get("covariates"))
+    def fit_transform(self, views: Views, y: Any = None, **options: Any) -> Any:
+        """Fit, and embed the same samples.
+
+        Parameters
+        ----------
+        views : list or dict of arrays or DataFrames
+        y : None
+            Ignored.
+        **options
+            The keyword arguments of `fit`.
+
+        Returns
+        -------
+        ndarray of shape (samples, components)
+        """
+        covariates = {key: options[key] for key in options.keys() & {"covariates"}}
+        return self.fit(views, **options).transform(views, **covariates)
 
     def score(self, views: Views, y: Any = None, covariates: Any = None) -> float:
-        """The correlation between the views' embeddings, averaged over components."""
+        """Measure how well the views' embeddings agree. Use held-out samples.
+
+        Parameters
+        ----------
+        views : list or dict of arrays or DataFrames
+        y : None
+            Ignored.
+        covariates : DataFrame, Series or array, optional
+            Needed if `fit` had any.
+
+        Returns
+        -------
+        float
+            Their correlation, averaged over components and pairs of views.
+        """
         if not self.paired:
             raise InputError(f"{type(self).__name__} does not pair components across views.")
         return float(correlations(self.transform_views(views, covariates)).mean())
 
     def save(self, path: PathLike) -> None:
-        """Write the fitted model as a safetensors file, which `commonview.load` reads."""
+        """Write the fitted model as a safetensors file, which `commonview.load` reads.
+
+        Parameters
+        ----------
+        path : str or Path
+
+        Raises
+        ------
+        InputError
+            If the model holds something that only pickle could store.
+        """
         check_is_fitted(self)
-        storage.save(self, path)
+        storage.save(path, *self._storable())
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Choose what `transform` and `fit_transform` return.
+
+        Parameters
+        ----------
+        transform : {"default", "pandas", "polars"}, optional
+            A pandas DataFrame has the first DataFrame's index. None changes nothing.
+
+        Returns
+        -------
+        self
+        """
+        if transform is not None:
+            check(one_of("default", "pandas", "polars"), transform, "set_output")
+            self._sklearn_output_config = {"transform": transform}
+        return self
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the columns of the shared embedding.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of str
+            Such as "cca0" and "cca1".
+        """
+        check_is_fitted(self)
+        shared = self._embed([np.zeros((2, width)) for width in self.n_features_])[0]
+        return self._names_of(shared)
+
+    def _names_of(self, shared: np.ndarray) -> np.ndarray:
+        prefix = type(self).__name__.lower()
+        return np.array([f"{prefix}{j}" for j in range(shared.shape[1])], object)
+
+    def _as_output(self, shared: np.ndarray, aligned: Aligned) -> Any:
+        kind = self._sklearn_output_config.get("transform", get_config()["transform_output"])
+        if kind == "pandas":
+            import pandas as pd
+
+            return pd.DataFrame(shared, aligned.index, self._names_of(shared))
+        if kind == "polars":
+            import polars
+
+            return polars.DataFrame(shared, list(self._names_of(shared)), orient="row")
+        return shared
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Get the parameters, with those that a subclass's `**kwargs` hands on.
+
+        Parameters
+        ----------
+        deep : bool
+            Also those of parameters that are estimators.
+
+        Returns
+        -------
+        dict
+        """
+        hands_on = inspect.getfullargspec(type(self).__init__).varkw
+        inherited = {field.name: getattr(self, field.name) for field in fields(self) if hands_on}
+        return inherited | super().get_params(deep)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False  # it takes several
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    def _plain(self) -> Self:
+        """A copy whose shared embedding has a column per component."""
+        model = copy(self)
+        model.unit_length, model.manifold_components = False, None
+        return model
+
+    def _storable(self) -> tuple[Any, type]:
+        """What to save, and the one class in it that a reader may have to supply."""
+        return self, type(self)
+
+    def _other_embeddings(self, shared: np.ndarray) -> dict[str, np.ndarray]:
+        """Those that a study scores beside the shared one."""
+        return {}
 
     def embed_blocks(self, views: Views, covariates: Any = None) -> Iterator[Embedding]:
-        """Both kinds of embedding for one block of rows after another."""
+        """Embed one block of rows after another, to save memory.
+
+        Parameters
+        ----------
+        views : list or dict of arrays or DataFrames
+        covariates : DataFrame, Series or array, optional
+            Both as in `transform`.
+
+        Returns
+        -------
+        iterator of (ndarray, list of ndarray)
+            The shared embedding, and each view's own.
+        """
+        return self._embed_blocks(self._aligned(views), covariates)
+
+    def _aligned(self, views: Views) -> Aligned:
         check_is_fitted(self)
-        aligned = align(self.in_fitted_order(views), self.feature_names_)
+        aligned = align(self._in_fitted_order(views), self.feature_names_)
         for i, (x, width) in enumerate(zip(aligned.arrays, self.n_features_, strict=True)):
             if x is not None and x.shape[1] != width:
                 raise InputError(f"View {i} has {x.shape[1]} columns; the model expects {width}.")
+        return aligned
+
+    def _embed_blocks(self, aligned: Aligned, covariates: Any) -> Iterator[Embedding]:
         adjust = self._adjuster(aligned, covariates)
         for rows in row_blocks(len(aligned.samples), min(sum(self.n_features_), 8192)):
             yield self._embed_incomplete(adjust(rows))
@@ -134,7 +347,7 @@ class Estimator(BaseEstimator):
     @property
     def covariate_names(self) -> list[str]:
         """The covariates that the model was fitted with."""
-        return self.adjustment_.names if "adjustment_" in vars(self) else []
+        return self.adjustment_.names if self.adjustment_ else []
 
     def _adjuster(
         self, aligned: Aligned, covariates: Any, fewest: int = FEWEST_OF_NEW_LEVEL
@@ -161,9 +374,9 @@ class Estimator(BaseEstimator):
             )
         return lambda rows: adjustment.apply(cut(rows), own[rows])
 
-    def in_fitted_order(self, views: Views) -> Views:
+    def _in_fitted_order(self, views: Views) -> Views:
         """A dict of views as a list, if the model knows their names."""
-        if not (isinstance(views, Mapping) and hasattr(self, "view_names_")):
+        if not (isinstance(views, Mapping) and self.view_names_):
             return views
         for name in views.keys() - self.view_names_:
             raise InputError(
@@ -199,7 +412,7 @@ class Estimator(BaseEstimator):
         return shared, each
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "n_features_")
+        return "n_features_" in vars(self)
 
     def _fit(self, arrays: list[np.ndarray]) -> None:
         raise NotImplementedError
@@ -226,43 +439,19 @@ class Estimator(BaseEstimator):
         return scaled
 
 
-def combine(embeddings: list[Any], mixing: np.ndarray) -> np.ndarray:
-    """The shared embedding Σ zₙ Mₙ. The views that are present make up the others' share."""
-    present = [i for i, z in enumerate(embeddings) if z is not None]
-    shared: Any = sum(embeddings[i] @ mixing[i] for i in present)
-    if len(present) < len(embeddings):
-        shared = shared @ np.linalg.pinv(mixing[present].sum(axis=0), 1e-10) @ mixing.sum(axis=0)
-    return shared
+def checked_parameters(kind: type) -> list[str]:
+    """Those that commonview defines. A subclass may give its own any name and meaning."""
+    ours = next(each for each in kind.__mro__ if each.__module__.startswith("commonview."))
+    return [field.name for field in fields(ours)]
 
 
-def standardised(z: np.ndarray) -> np.ndarray:
-    """Columns with mean 0 and variance 1; a constant column becomes 0."""
-    z = z - z[0].astype(float)
-    z -= z.mean(axis=0)
-    deviation = z.std(axis=0)
-    return z / np.where(deviation > 0, deviation, np.inf)
-
-
-def correlations(embeddings: list[Any]) -> np.ndarray:
-    """Each component's Pearson correlation, averaged over the pairs of views."""
-    pairs = []
-    for a, b in combinations([z for z in embeddings if z is not None], 2):
-        if (both := ~np.isnan(a[:, 0] + b[:, 0])).any():
-            pairs.append((standardised(a[both]) * standardised(b[both])).mean(axis=0))
-    if not pairs:
-        raise InputError("A correlation needs samples with at least two views.")
-    return np.clip(np.mean(pairs, axis=0), -1, 1)
-
-
-def signs(loadings: np.ndarray) -> np.ndarray:
-    """The sign that makes each column's largest loading positive; the first one wins a tie."""
-    size = np.abs(loadings)
-    largest = (size >= size.max(axis=0) * (1 - 1e-6)).argmax(axis=0)
-    return np.where(loadings[largest, np.arange(loadings.shape[1])] < 0, -1.0, 1.0)
-
-
-def unit_rows(z: np.ndarray) -> np.ndarray:
-    return z / np.maximum(np.linalg.norm(z, axis=1, keepdims=True), 1e-300)
+def seed_from(random_state: Any) -> int:
+    """A RandomState moves on by one draw, as in scikit-learn."""
+    if random_state is None:
+        random_state = np.random.RandomState()
+    if isinstance(random_state, np.random.RandomState):
+        return int.from_bytes(random_state.bytes(4))
+    return int(random_state)
 
 
 @contextmanager

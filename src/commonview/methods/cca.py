@@ -1,39 +1,33 @@
 """Canonical correlation analysis of two views (Hotelling 1936)."""
 
-from dataclasses import KW_ONLY, dataclass
-
 import numpy as np
 
 from commonview.errors import InputError
-from commonview.methods.base import signs
-from commonview.methods.linear import LinearEstimator, choose_ridges
+from commonview.methods.declaring import estimator
+from commonview.methods.embeddings import signs
+from commonview.methods.linear import LinearEstimator, Ridged, choose_ridges
 from commonview.methods.singular import leading_singular
 from commonview.methods.spectra import Spectra
 
 
-@dataclass(repr=False, eq=False)
-class CCA(LinearEstimator):
+@estimator
+class CCA(Ridged, LinearEstimator):
     """Maximise aᵀ Cxy b subject to aᵀ (Cxx + λI) a = bᵀ (Cyy + λI) b = 1.
-
-    Parameters
-    ----------
-    n_components : the number of canonical pairs.
-    ridge : λ, added to the covariance of the scaled features. 0 is the textbook method;
-        "auto" leaves each view ten samples per effective dimension.
 
     Attributes
     ----------
-    correlations_ : the objective of each pair. These are the canonical correlations without a
-        ridge and lie below the training correlations with one. `score` measures held-out rows.
-    ridge_ : each view's λ.
+    correlations_ : ndarray
+        The objective of each pair. These are the canonical correlations without a ridge, and lie
+        below the training correlations with one. `score` measures held-out rows.
+    ridge_ : list of float
+        Each view's λ.
 
+    Examples
+    --------
     >>> from sklearn.datasets import load_linnerud
     >>> CCA(3, ridge=0).fit(load_linnerud(return_X_y=True)).correlations_.round(3)
     array([0.796, 0.201, 0.073])
     """
-
-    _: KW_ONLY
-    ridge: float | str = "auto"
 
     def _fit(self, arrays: list[np.ndarray]) -> None:
         if len(arrays) != 2:

@@ -1,23 +1,38 @@
 """What linear methods share: one matrix of weights per view, and the choice of a ridge."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import KW_ONLY
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.optimize import brentq
 
 from commonview.errors import InputError
-from commonview.methods.base import Embedding, Estimator, combine
+from commonview.methods.base import Estimator
+from commonview.methods.declaring import estimator
+from commonview.methods.embeddings import Embedding, combine
 from commonview.methods.spectra import Spectra
 
 SAMPLES_PER_DIMENSION = 10
 
 
-@dataclass(repr=False, eq=False)
+@estimator
 class LinearEstimator(Estimator):
-    """View n embeds as its scaled, centred features times `weights_[n]`."""
+    """View n embeds as its scaled, centred features times `weights_[n]`.
+
+    Parameters
+    ----------
+    n_components : int
+        The dimension of the embedding.
+
+    Attributes
+    ----------
+    weights_ : list of ndarray
+        For each view, scaled features × components.
+    """
 
     n_components: int = 2
+
+    linear: ClassVar[bool] = True
 
     def _set_maps(
         self, spectra: Spectra, coefficients: list[np.ndarray], mixing: np.ndarray
@@ -37,6 +52,21 @@ class LinearEstimator(Estimator):
         pairs = zip(self._centred(arrays), self.weights_, strict=True)
         each = [None if x is None else x @ weights for x, weights in pairs]
         return combine(each, self.mixing_), each
+
+
+@estimator
+class Ridged(Estimator):
+    """The ridge of CCA and its relatives.
+
+    Parameters
+    ----------
+    ridge : float or "auto"
+        λ, added to the covariance of each view's scaled features. 0 is the textbook method;
+        "auto" leaves each view ten samples per effective dimension.
+    """
+
+    _: KW_ONLY
+    ridge: float | str = "auto"
 
 
 def choose_ridges(spectra: Spectra, ridge: float | str) -> tuple[list[float], list[np.ndarray]]:

@@ -1,39 +1,44 @@
 """Multiview CCA in its MAXVAR form (Kettenring 1971; eq. 1 of Chen and Papalexakis)."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 
 import numpy as np
 
-from commonview.methods.base import signs
-from commonview.methods.linear import LinearEstimator, choose_ridges, weights_per_view
+from commonview.methods.declaring import estimator
+from commonview.methods.embeddings import signs
+from commonview.methods.linear import LinearEstimator, Ridged, choose_ridges, weights_per_view
 from commonview.methods.spectra import Spectra
 
 
-@dataclass(repr=False, eq=False)
-class MCCA(LinearEstimator):
+@estimator
+class MCCA(Ridged, LinearEstimator):
     """Minimise Σ wₙ (‖Xₙ Uₙ − V‖² / M + λ‖Uₙ‖²) over V with uncorrelated, unit-variance columns.
 
-    `transform` gives V and `transform_views` the Xₙ Uₙ.
+    `transform` gives V and `transform_views` the Xₙ Uₙ. `n_components` is the paper's d.
 
     Parameters
     ----------
-    n_components : the paper's d.
-    ridge : λ, as in `CCA`.
-    view_weights : the wₙ; equal by default.
+    view_weights : list of float or None
+        The wₙ; equal by default.
 
     Attributes
     ----------
-    eigenvalues_ : of the weighted sum of the views' projections, at most Σ wₙ.
-    correlations_ : the same on the scale of a correlation; CCA's for two views and no ridge.
+    eigenvalues_ : ndarray
+        Of the weighted sum of the views' projections, at most Σ wₙ.
+    correlations_ : ndarray
+        The same on the scale of a correlation; CCA's for two views and no ridge.
+    ridge_ : list of float
+        Each view's λ.
 
+    Examples
+    --------
     >>> x = np.random.default_rng(0).normal(size=(100, 3))
     >>> MCCA(1).fit([x, 2 * x, -x]).correlations_.round(6)
     array([1.])
     """
 
     _: KW_ONLY
-    ridge: float | str = "auto"
     view_weights: Sequence[float] | None = None
 
     def _fit(self, arrays: list[np.ndarray]) -> None:

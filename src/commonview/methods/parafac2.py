@@ -2,39 +2,93 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, replace
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
 
-from commonview.methods.base import Embedding, signs
+from commonview.errors import InputError
+from commonview.methods.base import Estimator, seed_from
+from commonview.methods.declaring import estimator
+from commonview.methods.embeddings import Embedding, signs
 from commonview.methods.linear import LinearEstimator, weights_per_view
-from commonview.methods.parafac2_solver import solve
+from commonview.methods.parafac2_solver import polar, solve
 from commonview.methods.spectra import Spectra
+from commonview.methods.views import Views, row_blocks
 
 
-@dataclass(repr=False, eq=False)
-class PARAFAC2(LinearEstimator):
-    """Minimise Σ wₙ ‖Xₙᵀ − Bₙ G‖², where Bₙ = Qₙ H Sₙ, Qₙ is orthonormal and Sₙ diagonal.
-
-    The work is in float64. With `scaling="none"` the views are not centred, as in tensorly.
+@estimator
+class Alternating(Estimator):
+    """The settings of PARAFAC2's solver.
 
     Parameters
     ----------
-    n_components : the paper's R. It may exceed a view's width.
-    embedding : "scores", the principal scores of the fitted model BG, or "factors", G itself with
-        unit variance. Starts that reach the same error can give very different G.
-    view_weights : the wₙ; equal by default.
-    n_init : the number of starts, of which the best is refined.
-    max_iter, tol : stop when an iteration lowers the squared error by less than this fraction.
+    n_init : int
+        The number of PARAFAC2's starts, of which the best is refined.
+    max_iter : int
+        The most iterations of a start.
+    tol : float
+        Stop when an iteration lowers the squared error by less than this fraction.
+    random_state : int, RandomState or None
+        Seeds the starts.
+    """
+
+    _: KW_ONLY
+    n_init: int = 3
+    max_iter: int = 10_000
+    tol: float = 1e-8
+    random_state: Any = 0
+
+
+@estimator
+class Factorising(Alternating):
+    """A method whose embedding is PARAFAC2's.
+
+    Parameters
+    ----------
+    embedding : {"scores", "factors"}
+        The principal scores of the fitted model BG, or G itself with unit variance. Starts that
+        reach the same error can give very different G.
+    """
+
+    _: KW_ONLY
+    embedding: str = "scores"
+
+    def _factors(self, scores: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _other_embeddings(self, shared: np.ndarray) -> dict[str, np.ndarray]:
+        changed = self.embedding != "scores" or self.unit_length or self.manifold_components
+        return {} if changed else {"factors": self._factors(shared)}
+
+
+@estimator
+class PARAFAC2(Factorising, LinearEstimator):
+    """Minimise Σ wₙ ‖Xₙᵀ − Bₙ G‖², where Bₙ = Qₙ H Sₙ, Qₙ is orthonormal and Sₙ diagonal.
+
+    `n_components` is the paper's R, and may exceed a view's width. The work is in float64. With
+    `scaling="none"` the views are not centred, as in tensorly.
+
+    Parameters
+    ----------
+    view_weights : list of float or None
+        The wₙ; equal by default.
 
     Attributes
     ----------
-    reconstruction_error_ : ‖X − X̂‖ / ‖X‖ over the scaled, weighted views.
-    loadings_ : each Bₙ, features × components, strongest component first.
-    n_iter_, converged_
+    reconstruction_error_ : float
+        ‖X − X̂‖ / ‖X‖ over the scaled, weighted views.
+    loadings_ : list of ndarray
+        Each Bₙ, features × components, strongest component first.
+    n_iter_ : int
+        The iterations of the best start.
+    converged_ : bool
+        Whether it met `tol`.
 
+    Examples
+    --------
     >>> rng = np.random.default_rng(0)
     >>> g = rng.normal(size=(60, 2))
     >>> views = [g @ rng.normal(size=(2, 5)) for _ in range(2)]
@@ -43,12 +97,7 @@ class PARAFAC2(LinearEstimator):
     """
 
     _: KW_ONLY
-    embedding: str = "scores"
     view_weights: Sequence[float] | None = None
-    n_init: int = 3
-    max_iter: int = 10_000
-    tol: float = 1e-8
-    random_state: int | None = 0
 
     def _fit(self, arrays: list[np.ndarray]) -> None:
         weights = weights_per_view(self.view_weights, len(arrays))
@@ -62,12 +111,12 @@ class PARAFAC2(LinearEstimator):
             return scale * spectra.times(scale * matrix)
 
         _, leading = spectra.leading(scale[:, 0], 2 * rank, rank)
-        rng = np.random.default_rng(self.random_state)
+        rng = np.random.default_rng(seed_from(self.random_state))
         fit = solve(times, spectra.blocks, leading, rank, self.n_init, self.max_iter, self.tol, rng)
         self.n_iter_, self.converged_ = fit.n_iter, fit.converged
         if not fit.converged:
             message = f"PARAFAC2 did not converge in {fit.n_iter} iterations. Raise max_iter."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
 
         # With B = E T and E orthonormal, the model BG is the data projected on E.
         padded = [q @ fit.h * s for q, s in zip(fit.q, fit.s, strict=True)]
@@ -99,6 +148,47 @@ class PARAFAC2(LinearEstimator):
         flip = signs(np.vstack(loadings))
         self.loadings_ = [b * flip / np.sqrt(w) for b, w in zip(loadings, weights, strict=True)]
         self.scores_to_factors_ = (axes.T @ to_g / deviations)[:, order] * flip
+        self.h_ = fit.h[:, order]
+        self.s_ = (fit.s * deviations)[:, order] * flip / np.sqrt(weights)[:, None]
+        blocks = row_blocks(len(arrays[0]), sum(x.shape[1] for x in arrays), 2**17)
+        # Not saved, since a model's file holds nothing per sample.
+        self._g = np.vstack([self._g_of([x[rows] for x in arrays]) for rows in blocks])
+
+    def to_tensorly(self, views: Views | None = None, covariates: Any = None) -> Any:
+        """Give the decomposition to tensorly, whose slice n is scaled view n, transposed.
+
+        Parameters
+        ----------
+        views : list or dict of arrays or DataFrames, optional
+            The samples of G. By default those of `fit`, which a loaded model no longer has.
+        covariates : DataFrame, Series or array, optional
+            Of those views.
+
+        Returns
+        -------
+        tensorly.parafac2_tensor.Parafac2Tensor
+            Its factors are S with a row per view, H and Gᵀ, and its projections the Qₙ.
+        """
+        from tensorly.parafac2_tensor import Parafac2Tensor
+
+        check_is_fitted(self)
+        if self.n_components > min(self.n_features_):
+            raise InputError(f"tensorly needs {self.n_components} features or more in every view.")
+        if "h_" not in vars(self):
+            raise InputError("This model was saved without H and S. Fit it again.")
+        if views is None and "_g" not in vars(self):
+            raise InputError("A saved model holds no samples. Pass the views.")
+        model = self._plain()
+        model.embedding = "factors"
+        g = self._g if views is None else np.asarray(model.transform(views, covariates))
+        q = [polar(b @ (self.h_ * s).T)[0] for b, s in zip(self.loadings_, self.s_, strict=True)]
+        return Parafac2Tensor((np.ones(self.n_components), [self.s_, self.h_, g], q))
+
+    def _g_of(self, arrays: list[np.ndarray]) -> np.ndarray:
+        return self._factors(super()._project(arrays)[0])
+
+    def _factors(self, scores: np.ndarray) -> np.ndarray:
+        return scores @ self.scores_to_factors_
 
     def _spectra(self, arrays: list[np.ndarray]) -> Spectra:
         if self.scaling != "none":
@@ -118,5 +208,4 @@ class PARAFAC2(LinearEstimator):
         shared, each = super()._project(arrays)
         if self.embedding == "scores":
             return shared, each
-        to_g = self.scores_to_factors_
-        return shared @ to_g, [None if z is None else z @ to_g for z in each]
+        return self._factors(shared), [None if z is None else self._factors(z) for z in each]

@@ -75,13 +75,13 @@ def _compress(loadings: np.ndarray, blocks: list[slice]) -> np.ndarray:
     )
 
 
-def _polar(matrices: np.ndarray) -> tuple[np.ndarray, float]:
+def polar(matrices: np.ndarray) -> tuple[np.ndarray, float]:
     left, values, right = np.linalg.svd(matrices, full_matrices=False)
     return left @ right, values.sum()
 
 
 def _projections(xg: np.ndarray, blocks: list[slice], h: np.ndarray, s: np.ndarray) -> list:
-    return [_polar(_pad(xg[block], len(h)) @ (h * s[n]).T)[0] for n, block in enumerate(blocks)]
+    return [polar(_pad(xg[block], len(h)) @ (h * s[n]).T)[0] for n, block in enumerate(blocks)]
 
 
 def _new_directions(
@@ -125,7 +125,7 @@ def _iterate(
 
 def _sweep(x: np.ndarray, h: np.ndarray, s: np.ndarray, g: np.ndarray) -> tuple[float, Factors]:
     """The squared error of these factors with the best Qₙ, and the factors after one update."""
-    q, overlap = _polar(x @ g @ (h * s[:, None]).mT)
+    q, overlap = polar(x @ g @ (h * s[:, None]).mT)
     gg, ss = g.T @ g, s.T @ s
     error = 1 - 2 * overlap + (h.T @ h * ss * gg).sum()
     y = q.mT @ x

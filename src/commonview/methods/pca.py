@@ -1,21 +1,30 @@
 """Principal component analysis, the baseline that ignores which view a feature is in."""
 
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from commonview.methods.base import Embedding, signs
+from commonview.methods.declaring import estimator
+from commonview.methods.embeddings import Embedding, signs
 from commonview.methods.linear import LinearEstimator
 from commonview.methods.spectra import Spectra
 
 
-@dataclass(repr=False, eq=False)
+@estimator
 class PCA(LinearEstimator):
     """`transform` is the PCA of the concatenated views; `transform_views` is each view's own.
 
     A view of lower rank than `n_components` gives fewer columns.
 
+    Attributes
+    ----------
+    explained_variance_ : ndarray
+        The variance of each column of `transform`.
+    joint_weights_ : list of ndarray
+        Each view's part of the concatenation's principal axes.
+
+    Examples
+    --------
     >>> x = np.random.default_rng(0).normal(size=(50, 6))
     >>> PCA(2).fit_transform([x[:, :3], x[:, 3:]]).shape
     (50, 2)

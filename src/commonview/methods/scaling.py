@@ -42,6 +42,10 @@ class Scaler:
         variance = variance * varies * factor**2
         return cls(mean, offset, factor, variance, error / deviation, complete, quantiles, scores)
 
+    @property
+    def scaled_mean(self) -> np.ndarray:
+        return (self.mean - self.offset) * self.factor
+
     def centre(self, x: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """Subtract the mean from training rows, which are known to hold no infinity."""
         out = np.subtract(_normal_scores(x, self.quantiles, self.scores), self.mean, out=out)

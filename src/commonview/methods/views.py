@@ -48,7 +48,14 @@ class Aligned:
 def join_views(views: Views) -> Any:
     """Put views side by side in one DataFrame, which scikit-learn's splitters can index.
 
-    Every estimator takes the result in place of the list.
+    Parameters
+    ----------
+    views : list or dict of arrays or DataFrames
+
+    Returns
+    -------
+    DataFrame
+        Every estimator takes it in place of the list.
     """
     import pandas as pd
 

@@ -3,28 +3,26 @@
 import numpy as np
 import pandas as pd
 
-from commonview.datasets.store import Stored
 from commonview.evaluation.explanation import Explanation
 from commonview.evaluation.selection import half_width
-from commonview.registry import METHODS, METRICS
 from commonview.reporting.results import SPLIT_TITLES, Results, describe_point
 from commonview.reporting.verdicts import verdicts
 from commonview.study import paths
 
 
 def findings(results: Results) -> list[str]:
-    lines = _components(results) if results.study["finals"] else []
-    metrics = results.study["metrics"]
-    labelled = [name for name in metrics if METRICS[name].needs == "labels"]
+    lines = _components(results) if results.study.finals else []
+    metrics = list(results.study.metrics)
+    labelled = [name for name in metrics if results.study.metrics[name].needs == "labels"]
     for metric in dict.fromkeys(
-        [metrics[0], *labelled[:1]] if results.study["finals"] else (labelled or metrics)[:1]
+        [metrics[0], *labelled[:1]] if results.study.finals else (labelled or metrics)[:1]
     ):
         lines += _best(results, metric)
     collapsed = results.metrics.query("status != 'ok'").groupby("method")["fit"].nunique()
     for label, count in collapsed.items():
+        advice = " Weaken its penalties." * results.study.kinds[str(label)].deep
         lines.append(
-            f"{count} fits of {results.title(str(label))} collapsed and have no score. Weaken "
-            "its penalties."
+            f"{count} fits of {results.title(str(label))} collapsed and have no score.{advice}"
         )
     return lines
 
@@ -35,7 +33,7 @@ def _components(results: Results) -> list[str]:
     found = Explanation(*(table[table["method"] == label] for table in tables))
     if (found.significance["status"] != "ok").any():
         return [f"{results.title(label)} collapsed on all rows, so its components were not tested."]
-    covariates = list(Stored(results.study["runs"][0]["data"]).samples.covariates)
+    covariates = list(results.data().samples.covariates)
     return verdicts(found, results.title(label), covariates)
 
 
@@ -43,31 +41,29 @@ def _best(results: Results, metric: str) -> list[str]:
     rows = results.headline.query("metric == @metric and failed == 0 and view != 'factors'")
     if "selection" in rows:
         rows = rows[rows["selection"] != "reported"]
-    axes = results.study["dataset_axes"]
+    axes = results.study.dataset_axes
     lines = []
     for _, group in rows.groupby(axes, sort=False) if axes else [((), rows)] * bool(len(rows)):
         ranked = group.sort_values(
-            "mean", ascending=not METRICS[metric].higher_is_better, kind="stable"
+            "mean", ascending=not results.study.metrics[metric].higher_is_better, kind="stable"
         )
         best = ranked.iloc[0]
         place = describe_point({axis: best[axis] for axis in axes})
         line = (
-            f"{METRICS[metric].title} on "
+            f"{results.study.metrics[metric].title} on "
             f"{SPLIT_TITLES[best['split']]}{f' at {place}' * bool(place)}: "
         )
         verb = "did best, with" if len(ranked) > 1 else "has"
         line += f"{_name(results, best)} {verb} {best['mean']:.3f}"
         line += f" ± {best['ci95']:.3f} (95% interval)." if best["runs"] > 1 else " in one run."
         others = ranked[ranked["method"] != best["method"]]
-        baselines = others[
-            [METHODS[results.study["methods"][m]].baseline for m in others["method"]]
-        ]
+        baselines = others[[results.study.kinds[m].baseline for m in others["method"]]]
         for _, rival in pd.concat([others[:1], baselines[:1]]).drop_duplicates("method").iterrows():
             line += (
                 f" {_name(results, rival)} has {rival['mean']:.3f}{_verdict(results, best, rival)}."
             )
         if metric == "classifier_accuracy":
-            labels = Stored(results.study["runs"][0]["data"]).samples.labels
+            labels = results.data().samples.labels
             share = pd.Series(labels[labels != ""]).value_counts(normalize=True).max()
             line += f" Always guessing the commonest label gives {share:.3f}."
         lines.append(line)
@@ -76,7 +72,7 @@ def _best(results: Results, metric: str) -> list[str]:
 
 def _name(results: Results, row: pd.Series) -> str:
     point = describe_point(
-        {a: row[a] for a in results.shown_axes if a not in results.study["dataset_axes"]}
+        {a: row[a] for a in results.shown_axes if a not in results.study.dataset_axes}
     )
     return row["series"] + f" ({point})" * bool(point)
 

@@ -2,15 +2,13 @@
 
 import base64
 import shlex
-from pathlib import Path
 
 import pandas as pd
 from jinja2 import Environment
 
 from commonview import __version__
-from commonview.datasets.store import Stored
+from commonview.files import read_json
 from commonview.limits import LEVEL
-from commonview.registry import METRICS
 from commonview.reporting.findings import findings
 from commonview.reporting.results import Results, describe_point
 from commonview.reporting.tables import cell, side_by_side
@@ -28,19 +26,23 @@ def render(studies: list[Results]) -> str:
 
 def _section(results: Results) -> dict:
     study, name = results.study, results.name
-    data = Stored(study["runs"][0]["data"])
+    data = results.data()
     sizes = ", ".join(f"{view} ({width:,} features)" for view, width in data.widths.items())
     splits = ", ".join(f"{(data.samples.split == split).sum():,} {split}" for split in data.splits)
     tables = [("Scores, as mean ± standard deviation (runs)", side_by_side(results))]
     models, notes = [], []
-    if study["dataset"] == "tables":
+    if study.folds:
         tables = [
             ("Scores on held-out rows, with 95% intervals over the folds", _with_intervals(results))
         ]
-    if study["finals"]:
+    if study.finals:
         test = results.answer("significance")
-        good = test.query("status == 'ok'")["method"].unique()
-        models = [paths.model_file(name, label) for label in good]
+        absent = read_json(results.folder / paths.model_list(name))
+        models = [
+            (results.folder / paths.model_file(name, label), kind.plugin and kind.target)
+            for label, kind in study.kinds.items()
+            if absent.get(label) == ""
+        ]
         tables.append(
             ("Held-out correlation and p-value of each component", _significance(results, test))
         )
@@ -57,23 +59,31 @@ def _section(results: Results) -> dict:
             for method, note in test[["method", "note"]].drop_duplicates().to_numpy()
             if note
         ]
+        notes += [
+            f"The model of {results.title(m)} is not stored: {why}"
+            for m, why in absent.items()
+            if why
+        ]
     return {
         "notes": notes,
         "covariates": bool(data.samples.covariates),
         "name": name,
-        "title": study["title"],
+        "folder": results.folder,
+        "title": study.title,
         "findings": findings(results),
         "data": (
-            f"Dataset {study['dataset']}: {len(data.samples):,} samples ({splits}). Views: {sizes}."
+            f"Dataset {study.dataset}: {len(data.samples):,} samples ({splits}). Views: {sizes}."
         ),
         "remarks": data.samples.notes.get("remarks", []),
         "tables": tables,
         "figures": [
             (
-                base64.b64encode(Path(paths.figure_file(name, figure)).read_bytes()).decode(),
+                base64.b64encode(
+                    (results.folder / paths.figure_file(name, figure)).read_bytes()
+                ).decode(),
                 CAPTIONS[figure],
             )
-            for figure in study["figures"]
+            for figure in study.figures
         ],
         "models": models,
         "views": list(data.widths),
@@ -83,9 +93,7 @@ def _section(results: Results) -> dict:
 def _with_intervals(results: Results) -> pd.DataFrame:
     table: dict[str, dict[str, str]] = {}
     rows = results.headline.query("view != 'factors'")
-    rows = rows.iloc[
-        rows["method"].map(list(results.study["methods"]).index).argsort(kind="stable")
-    ]
+    rows = rows.iloc[rows["method"].map(list(results.study.methods).index).argsort(kind="stable")]
     for row in rows.to_dict("records"):
         name = ", ".join(
             filter(None, [row["series"], describe_point({a: row[a] for a in results.shown_axes})])
@@ -96,12 +104,12 @@ def _with_intervals(results: Results) -> pd.DataFrame:
         text += f" ({row['failed']} of {row['failed'] + row['runs']} collapsed)" * (
             row["failed"] > 0
         )
-        table.setdefault(name, {"Method": name})[METRICS[row["metric"]].title] = text
+        table.setdefault(name, {"Method": name})[results.study.metrics[row["metric"]].title] = text
     titles = [
-        METRICS[metric].title
+        results.study.metrics[metric].title
         for metric in rows["metric"]
         .drop_duplicates()
-        .sort_values(key=lambda m: m.map(list(METRICS).index))
+        .sort_values(key=lambda m: m.map(list(results.study.metrics).index))
     ]
     return pd.DataFrame(table.values(), columns=["Method", *titles])
 

@@ -7,7 +7,6 @@ import pandas as pd
 from tabulate import tabulate
 
 from commonview.files import PathLike, atomic, write_text
-from commonview.registry import METRICS
 from commonview.reporting.results import AXIS_TITLES, Results
 from commonview.reporting.spreadsheet import defuse
 
@@ -52,10 +51,10 @@ def _cells(table: pd.DataFrame, escape: Any) -> list[list[str]]:
     ]
 
 
-def write(table: pd.DataFrame, stem: str) -> None:
-    write_csv(table, f"{stem}.csv")
-    write_text(f"{stem}.md", markdown(table))
-    write_text(f"{stem}.tex", latex(table))
+def write(table: pd.DataFrame, csv: PathLike, md: PathLike, tex: PathLike) -> None:
+    write_csv(table, csv)
+    write_text(md, markdown(table))
+    write_text(tex, latex(table))
 
 
 def spread(row: dict) -> str:
@@ -70,9 +69,8 @@ def spread(row: dict) -> str:
 def side_by_side(results: Results) -> pd.DataFrame:
     """The layout of the papers' tables: a column per method, a row per metric and grid point."""
     summary = results.summary
-    # The paper scores its synthetic data on the training rows, so show those too.
     rows = results.headline
-    if results.study["dataset"] == "synthetic":
+    if results.study.shows_training:
         series = dict(zip(rows["method"], rows["series"], strict=True))
         train = summary[summary["split"] == "train"]
         rows = pd.concat([train.assign(series=train["method"].map(series)), rows]).drop_duplicates()
@@ -81,9 +79,9 @@ def side_by_side(results: Results) -> pd.DataFrame:
     table: dict[tuple, dict[str, str]] = {}
     for row in rows.to_dict("records"):
         point = {AXIS_TITLES.get(axis, axis): cell(row[axis]) for axis in results.shown_axes}
-        start = {"Metric": METRICS[row["metric"]].title, "Rows": row["split"]} | point
+        start = {"Metric": results.study.metrics[row["metric"]].title, "Rows": row["split"]} | point
         table.setdefault(tuple(start.values()), start)[row["series"]] = spread(row)
-    methods = list(results.study["methods"])
+    methods = list(results.study.methods)
     series = rows.iloc[rows["method"].map(methods.index).argsort(kind="stable")]["series"].unique()
     wide = pd.DataFrame(table.values()).fillna("")
     return wide[[*wide.columns.difference(series, sort=False), *series]]

@@ -73,13 +73,14 @@ pre { background: #f4f4f4; padding: .7rem; overflow-x: auto; }
 <figcaption>{{ caption }}</figcaption></figure>
 {% endfor %}
 {% if study.models %}
-<p>Models fitted on all rows are in <code>results/models/{{ study.name }}/</code>.
+<p>Models fitted on all rows are in <code>{{ study.folder }}/models/{{ study.name }}/</code>.
 To embed new samples, give one file for each view that you have:</p>
-<pre>commonview embed {{ study.models[0] }}
+<pre>commonview embed {{ study.models[0][0] }}
+{{- " --method " ~ study.models[0][1] | quote if study.models[0][1] }}
 {%- for view in study.views %} {{ view | quote }}=FILE{% endfor %}
 {{- " --covariates FILE" if study.covariates }} --output new.csv</pre>
 {% endif %}
-<p>The numbers are in <code>results/tables/{{ study.name }}/</code>.</p>
+<p>The numbers are in <code>{{ study.folder }}/tables/{{ study.name }}/</code>.</p>
 {% endfor %}
 <footer>commonview {{ version }}</footer>
 </body>

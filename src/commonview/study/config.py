@@ -1,20 +1,33 @@
 """A config as studies, with every name and value checked and every default filled in."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from commonview.errors import InputError, nearest
-from commonview.parameters import check
-from commonview.registry import CORE_DEFAULT, DATASETS, FIGURES, METHODS, METRICS, Data
-from commonview.sources import REQUIRED, defaults
+from commonview.files import digest
+from commonview.parameters import FLAG, RULES, check
+from commonview.registry import (
+    CORE_DEFAULT,
+    DATASETS,
+    FIGURES,
+    METHODS,
+    METRICS,
+    PLUGGED_DATA,
+    Data,
+    Method,
+    Metric,
+)
 from commonview.study.schema import check_shape, normalise, read_yaml
+from commonview.study.signatures import Signature, Signatures
+from commonview.study.specs import Description, Scoring, Settings
 
 MAX_FITS = 200_000
-Settings = dict[str, Any]
 
 
 @dataclass
@@ -22,44 +35,68 @@ class Choice:
     """One point of a dataset's or a method's grid."""
 
     name: str
+    signature: Signature
     parameters: Settings  # only those that differ from their defaults
     axes: Settings  # the grid's values at this point
     label: str = ""
+    kind: Any = None  # a method's `Method`
+    gpu: bool = False
+    device: str | None = None
 
 
 @dataclass
 class Study:
     name: str
     title: str
+    data: Data
     datasets: list[Choice]
     methods: list[Choice]
     seeds: list[int]
-    metrics: dict[str, Settings]
+    metrics: dict[str, Scoring]
     select: Settings | None
     figures: list[str]
-    explain: Settings | None  # for a user's own tables
+    permutations: int
+    bootstrap: int
 
     @property
-    def method_names(self) -> list[str]:
-        return list(dict.fromkeys(method.name for method in self.methods))
+    def built_in_methods(self) -> list[str]:
+        return list(dict.fromkeys(m.name for m in self.methods if not m.kind.plugin))
+
+    def description(self) -> Description:
+        return Description(
+            self.name,
+            self.title,
+            self.data.target if self.data.plugin else self.datasets[0].name,
+            list(self.datasets[0].axes),
+            {method.label: method.name for method in self.methods},
+            {method.label: method.kind for method in self.methods},
+            {name: scoring.metric for name, scoring in self.metrics.items()},
+            self.select,
+            self.figures,
+            folds=self.data.folds,
+            shows_training=self.data.shows_training,
+        )
 
 
 @dataclass
 class Config:
     studies: list[Study]
+    signatures: Signatures
     data_mirror: str | None = None
     device: str = "auto"
     fits_per_gpu: int = 4
     checkpoint_seconds: float = 10
 
 
-def load_config(given: Settings, root: Path) -> Config:
-    """`given` is what Snakemake read. Without studies of its own, it gets the default ones."""
+def load_config(given: Settings, root: Path, folders: Sequence[Path] = ()) -> Config:
+    """`given` was read from files in `folders`. Without studies, it gets the default ones."""
     config = dict(given) if "studies" in given else read_yaml(root / "config/config.yaml") | given
     config = normalise(config)
     check_shape(config, read_yaml(root / "workflow/schemas/config.schema.yaml"))
-    studies = [_study(name, entry) for name, entry in config.pop("studies").items()]
-    return Config(studies, **config)
+    with Signatures() as signatures:
+        catalogue = Catalogue(signatures, [*folders[::-1], Path()])
+        studies = [_study(name, entry, catalogue) for name, entry in config.pop("studies").items()]
+    return Config(studies, signatures, **config)
 
 
 def _known(name: str, valid: Iterable[str], kind: str, place: str) -> str:
@@ -68,67 +105,87 @@ def _known(name: str, valid: Iterable[str], kind: str, place: str) -> str:
     return name
 
 
-def _as_mapping(entries: Any) -> dict[str, Settings]:
-    return {
-        name: dict(entries[name] or {}) if isinstance(entries, dict) else {} for name in entries
-    }
+@dataclass
+class Catalogue:
+    """What a config can name: the registry's entries, and plug-ins in these folders."""
+
+    signatures: Signatures
+    folders: list[Path]
+
+    def find(
+        self, kind: str, name: str, registry: Settings, place: str
+    ) -> tuple[str, str, Signature]:
+        """Its name in paths, its target and its signature."""
+        module, _, attribute = name.rpartition(":")
+        if module.endswith(".py"):
+            if not (files := [f / module for f in self.folders if (f / module).is_file()]):
+                raise InputError(
+                    f"{place}: there is no {module} beside the config or in {Path.cwd()}."
+                )
+            module = module if Path(module).is_absolute() else os.path.relpath(files[0])
+        if module:
+            target = f"{module}:{attribute}"
+            name = f"{re.sub('[^A-Za-z0-9]', '', attribute)}_{digest(target)}"
+        else:
+            target = registry[_known(name, registry, kind, place)].target
+        try:
+            return name, target, self.signatures.of(kind, target)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
 
 
-def _study(name: str, entry: Settings) -> Study:
+def _entries(listed: Any, key: str, place: str) -> dict[str, Settings]:
+    """Each label's settings, with what it names under `key`. In a list, a name is its label."""
+    if isinstance(listed, dict):
+        return {label: {key: label} | (listed[label] or {}) for label in listed}
+    entries = {name.rpartition(":")[2]: {key: name} for name in listed}
+    if len(entries) < len(set(listed)):
+        raise InputError(f"{place}: two of these have one name. Give them labels.")
+    return entries
+
+
+def _study(name: str, entry: Settings, catalogue: Catalogue) -> Study:
     place = f"config.studies.{name}"
     settings = dict(entry["dataset"])
-    dataset = _known(settings.pop("name"), DATASETS, "dataset", f"{place}.dataset.name")
-    data = DATASETS[dataset]
-    own = dataset == "tables"
-    if own and "grid" in settings:
+    dataset, target, signature = catalogue.find(
+        "dataset", settings.pop("name"), DATASETS, f"{place}.dataset.name"
+    )
+    data = DATASETS.get(dataset) or replace(
+        PLUGGED_DATA, target=target, folds="seed" not in signature.given
+    )
+    if data.whole and "grid" in settings:
         raise InputError(f"{place}.dataset.grid: give each set of tables its own study.")
-    datasets = _expand(dataset, settings, defaults(data.target), f"{place}.dataset")
+    datasets = _expand(Choice(dataset, signature, {}, {}), settings, {}, f"{place}.dataset")
     has = {*data.has, *(["labels"] if settings.get("labels") else [])}
-    views = settings.get("views", data.views)
+    views = data.views if data.plugin else settings.get("views", data.views)
     n_views = len(views) if not isinstance(views, str) and len(views) > 1 else None
-    usual = {n: options for n, options in data.metrics.items() if METRICS[n].needs in (None, *has)}
-    metrics = _metrics(_as_mapping(entry.get("metrics", usual)), data, has, f"{place}.metrics")
+    usual = [metric for metric in data.metrics if METRICS[metric].needs in (None, *has)]
+    metrics = _metrics(entry.get("metrics", usual), data, has, catalogue, f"{place}.metrics")
     listed = entry.get("methods") or [
         "mcca" if m == "cca" and n_views != 2 else m for m in data.methods
     ]
-    methods = [
-        choice
-        for label, settings in _as_mapping(listed).items()
-        for choice in _method(
-            label, settings, data, n_views, metrics, has, f"{place}.methods.{label}"
-        )
-    ]
-    methods.sort(
-        key=lambda choice: (
-            list(METHODS).index(choice.name),
-            choice.label != choice.name,
-            choice.label,
-        )
-    )
+    methods = []
+    for label, settings in _entries(listed, "method", f"{place}.methods").items():
+        methods += _method(label, settings, data, metrics, catalogue, f"{place}.methods.{label}")
+        if methods[-1].name == "cca" and n_views not in (2, None):
+            raise InputError(
+                f"{place}.methods.{label}: cca takes two views, not {n_views}. Use 'mcca'."
+            )
+    methods.sort(key=lambda m: (_rank(m.name, METHODS), m.label != m.name, m.label))
     seeds = entry.get("seeds", data.seeds)
     seeds = list(range(seeds)) if isinstance(seeds, int) else sorted(seeds)
     _limit(len(datasets) * len(methods) * len(seeds), place)
-    select = entry.get(
-        "select", {} if own and any(m.axes.keys() - {"n_components"} for m in methods) else None
-    )
-    if select is not None:
+    searches = data.whole and any(m.axes.keys() - {"n_components"} for m in methods)
+    if (select := entry.get("select", {} if searches else None)) is not None:
         select = _select(select, methods, metrics, has, len(seeds), f"{place}.select")
-    explain = {
-        "permutations": entry.get("permutations", 999),
-        "bootstrap": entry.get("bootstrap", 30),
-    }
     figures = _figures(entry.get("figures"), data, methods, f"{place}.figures")
-    return Study(
-        name,
-        entry.get("title", name),
-        datasets,
-        methods,
-        seeds,
-        metrics,
-        select,
-        figures,
-        explain if own else None,
-    )
+    resampling = entry.get("permutations", 999), entry.get("bootstrap", 30)
+    title = entry.get("title", name)
+    return Study(name, title, data, datasets, methods, seeds, metrics, select, figures, *resampling)
+
+
+def _rank(name: str, registry: Settings) -> int:
+    return [*registry, name].index(name)
 
 
 def _limit(count: int, place: str) -> None:
@@ -136,35 +193,47 @@ def _limit(count: int, place: str) -> None:
         raise InputError(f"{place}: this makes {count:,} fits; the limit is {MAX_FITS:,}.")
 
 
-def _checked(settings: Settings, valid: Iterable[str], place: str) -> None:
+def _checked(settings: Settings, signature: Signature, others: list[str], place: str) -> Settings:
+    """A whole number becomes a float again where a plug-in's default is one."""
+    found = {}
     for key, value in settings.items():
-        check(_known(key, valid, "parameter", f"{place}.{key}"), value, f"{place}.{key}")
+        if not signature.open:
+            _known(key, [*signature.defaults, *others], "parameter", f"{place}.{key}")
+        if key in signature.checked:
+            check(RULES.get(key), value, f"{place}.{key}")
+        elif type(value) is int and isinstance(signature.defaults.get(key), float):
+            value = float(value)
+        found[key] = value
+    return found
 
 
-def _expand(
-    name: str, settings: Settings, known: Settings, place: str, implied: Settings | None = None
-) -> list[Choice]:
-    grid = settings.pop("grid", {})
-    _checked(settings, [*known, "grid"], place)
+def _require(signature: Signature, given: Iterable[str], place: str) -> None:
+    if absent := [key for key in signature.required if key not in given]:
+        raise InputError(f"{place}: '{absent[0]}' is required.")
+
+
+def _expand(choice: Choice, settings: Settings, implied: Settings, place: str) -> list[Choice]:
+    """The `implied` parameters are spelled out unless they are None, which the job fills in."""
+    grid, signature = settings.pop("grid", {}), choice.signature
+    settings, axes = _checked(settings, signature, ["grid", *implied], place), []
     for key, values in grid.items():
         if key in settings:
             raise InputError(f"{place}.grid.{key}: it is also given as a fixed parameter.")
-        for value in values:
-            _checked({key: value}, known, f"{place}.grid")
-    if absent := [key for key, value in known.items() if value is REQUIRED and key not in settings]:
-        raise InputError(f"{place}: '{absent[0]}' is required.")
-    axes = [sorted({repr(v): v for v in values}.values(), key=_order) for values in grid.values()]
+        values = [_checked({key: value}, signature, [], f"{place}.grid")[key] for value in values]
+        axes.append(sorted({repr(v): v for v in values}.values(), key=_order))
+    _require(signature, [*settings, *grid, *implied], place)
     _limit(math.prod(map(len, axes)), f"{place}.grid")
-    usual = normalise(known)
-    points = [dict(zip(grid, values, strict=True)) for values in product(*axes)]
-    return [
-        Choice(
-            name,
-            {k: v for k, v in ((implied or {}) | settings | point).items() if v != usual[k]},
-            point,
-        )
-        for point in points
-    ]
+    usual = signature.defaults | dict.fromkeys(
+        implied.keys() & {"n_components", "random_state", "device", "stop_on", "track"}
+    )
+    choices = []
+    for point in (dict(zip(grid, values, strict=True)) for values in product(*axes)):
+        own = {
+            k: v for k, v in (implied | settings | point).items() if k not in usual or v != usual[k]
+        }
+        device = own.pop("device", None) if choice.gpu else None
+        choices.append(replace(choice, parameters=own, axes=point, device=device))
+    return choices
 
 
 def _order(value: Any) -> tuple[float, str]:
@@ -175,74 +244,82 @@ def _method(
     label: str,
     settings: Settings,
     data: Data,
-    n_views: int | None,
-    metrics: dict[str, Settings],
-    has: set[str],
+    metrics: dict[str, Scoring],
+    catalogue: Catalogue,
     place: str,
 ) -> list[Choice]:
-    name = _known(settings.pop("method", label), METHODS, "method", place)
-    method = METHODS[name]
-    if name == "cca" and n_views not in (2, None):
-        raise InputError(f"{place}: cca takes two views, and there are {n_views}. Use 'mcca'.")
-    known = {key: value for key, value in defaults(method.target).items() if key != "encoders"}
-    implied = dict(data.dense) if "image_shape" in known else {}
-    if "n_components" in known:
-        known["n_components"] = None  # the dataset's default, always spelled out
-        implied["n_components"] = data.n_components
-    if method.core and not {"rademacher", "log_rademacher"} & {
-        *settings,
-        *settings.get("grid", {}),
-    }:
-        implied |= CORE_DEFAULT
-    if "random_state" in known:
-        known["random_state"] = None  # the seed
-    if method.deep:
-        known |= {"device": None, "stop_on": None, "track": None}
-        if fixed := sorted({"stop_on", "track"} & {*settings.get("grid", {})}):
-            raise InputError(f"{place}.grid.{fixed[0]}: give each value its own label instead.")
-        if "stop_on" in settings and "splits" not in has:
+    name, target, signature = catalogue.find("method", settings.pop("method"), METHODS, place)
+    kind = METHODS.get(name) or Method(
+        target, label, signature.deep, baseline=not signature.paired, plugin=True
+    )
+    known, grid = signature.defaults, settings.get("grid", {})
+    asked = (
+        settings.pop("gpu", False)
+        if kind.plugin and "gpu" not in known
+        else settings.get("gpu", False)
+    )
+    check(FLAG, asked, f"{place}.gpu")
+    gpu = kind.deep or asked or str(settings.get("device")).startswith(("cuda", "auto"))
+    filled = {"n_components": data.n_components, "random_state": None} | (
+        {"device": None} if gpu else {}
+    )
+    implied: Settings = {key: value for key, value in filled.items() if key in known}
+    if kind.deep:
+        implied |= {"stop_on": None, "track": None}
+        if "image_shape" in known:
+            implied |= {key: value for key, value in data.dense.items() if key in known}
+        if kind.core and not {"rademacher", "log_rademacher"} & {*settings, *grid}:
+            implied |= CORE_DEFAULT
+        if "stop_on" in settings and "splits" not in data.has:
             raise InputError(f"{place}.stop_on: this dataset has no tuning rows.")
-        for key in {"stop_on", "track"} & {*settings}:
-            names = [settings[key]] if key == "stop_on" else settings[key]
-            settings[key] = {
-                _known(n, metrics, "metric", f"{place}.{key}"): metrics[n] for n in names
-            }
-    choices = _expand(name, settings, known, place, implied)
-    for choice in choices:
-        choice.label = label
-    return choices
+        for key in ("stop_on", "track"):
+            if key in grid:
+                raise InputError(f"{place}.grid.{key}: give each value its own label instead.")
+            if names := settings.get(key):
+                names = [names] if key == "stop_on" else names
+                settings[key] = {
+                    _known(n, metrics, "metric", f"{place}.{key}"): metrics[n] for n in names
+                }
+    kind = replace(kind, linear=signature.linear)
+    return _expand(Choice(name, signature, {}, {}, label, kind, gpu), settings, implied, place)
 
 
 def _metrics(
-    entries: dict[str, Settings], data: Data, has: set[str], place: str
-) -> dict[str, Settings]:
-    for name, options in entries.items():
-        metric = METRICS[_known(name, METRICS, "metric", place)]
-        if metric.needs not in (None, *has):
-            raise InputError(f"{place}.{name}: it needs {metric.needs}, which this dataset lacks.")
-        options |= data.metrics.get(name, {}) | options
-        own = {key: value for key, value in options.items() if key not in ("views", "splits")}
-        _checked(own, [*defaults(metric.target), "views", "splits"], f"{place}.{name}")
-        valid = (
-            ["all"]
-            if metric.views == "all"
-            else ["each", *data.views, *["shared"] * (metric.needs != "truth")]
+    listed: Any, data: Data, has: set[str], catalogue: Catalogue, place: str
+) -> dict[str, Scoring]:
+    found = {}
+    for label, options in _entries(listed, "metric", place).items():
+        own = f"{place}.{label}"
+        name, target, signature = catalogue.find("metric", options.pop("metric"), METRICS, own)
+        metric = METRICS.get(name) or _plugged_metric(
+            target, signature, options.pop("higher_is_better", True)
         )
-        for view in options.setdefault("views", [metric.views]) if data.views else []:
-            _known(view, valid, "view", f"{place}.{name}.views")
-        if "splits" not in has and "train" not in options.get("splits", ["train"]):
-            raise InputError(f"{place}.{name}.splits: all rows of this dataset are 'train'.")
-    return {
-        name: {"views": [METRICS[name].views]} | entries[name]
-        for name in METRICS
-        if name in entries
-    }
+        metric = metric if label == name else replace(metric, title=label)
+        if metric.needs not in (None, *has):
+            raise InputError(f"{own}: it needs {metric.needs}, which this dataset lacks.")
+        options = data.metrics.get(name, {}) | options
+        views, splits = options.pop("views", [metric.views]), options.pop("splits", None)
+        options = _checked(options, signature, ["views", "splits"], own)
+        _require(signature, options, own)
+        valid = ["each", *data.views, *["shared"] * (metric.needs != "truth")]
+        for view in views if data.views else []:
+            _known(view, ["all"] if metric.views == "all" else valid, "view", f"{own}.views")
+        if "splits" not in has and "train" not in (splits or ["train"]):
+            raise InputError(f"{own}.splits: all rows of this dataset are 'train'.")
+        found[label] = Scoring(metric, views, splits, options)
+    return dict(sorted(found.items(), key=lambda item: (_rank(item[0], METRICS), item[0])))
+
+
+def _plugged_metric(target: str, signature: Signature, higher_is_better: bool) -> Metric:
+    needs = next((name for name in ("truth", "labels") if name in signature.given), None)
+    views = "all" if "embeddings" in signature.given else "each" if needs == "truth" else "shared"
+    return Metric(target, "", views, needs, higher_is_better)
 
 
 def _select(
     rule: Settings,
     methods: list[Choice],
-    metrics: dict[str, Settings],
+    metrics: dict[str, Scoring],
     has: set[str],
     n_seeds: int,
     place: str,
@@ -253,28 +330,29 @@ def _select(
         raise InputError(f"{place}: no method has a grid to select from.")
     for parameter in parameters:
         _known(parameter, axes, "grid parameter", f"{place}.parameters")
-    labelled = [name for name in metrics if METRICS[name].needs == "labels"]
+    labelled = [name for name in metrics if metrics[name].metric.needs == "labels"]
     metric = _known(
         rule.get("metric", (labelled or list(metrics))[0]), metrics, "metric", f"{place}.metric"
     )
     by = rule.get("by", ["tune" if "splits" in has else "other_seeds"])
-    if "tune" in by and not ("splits" in has and "tune" in metrics[metric].get("splits", ["tune"])):
+    if "tune" in by and not ("splits" in has and "tune" in (metrics[metric].splits or ["tune"])):
         raise InputError(
             f"{place}.by: {metric} is not scored on tuning rows here. Try 'other_seeds'."
         )
     if "other_seeds" in by and n_seeds < 2:
         raise InputError(f"{place}.by: 'other_seeds' needs at least two seeds.")
-    return {"metric": metric, "parameters": sorted(parameters), "by": sorted(set(by), reverse=True)}
+    order = {"metric": metric, "higher_is_better": metrics[metric].metric.higher_is_better}
+    return order | {"parameters": sorted(parameters), "by": sorted(set(by), reverse=True)}
 
 
 def _figures(listed: list[str] | None, data: Data, methods: list[Choice], place: str) -> list[str]:
-    names = {method.name for method in methods}
-    shares = any(not METHODS[name].baseline for name in names)
+    names, kinds = {m.name for m in methods}, {m.kind for m in methods}
+    shares = any(not kind.baseline for kind in kinds)
     needs = {
-        "training": (any(METHODS[name].deep for name in names), "a deep method"),
+        "training": (any(kind.deep for kind in kinds), "a deep method"),
         "complexity": (any("track" in m.parameters for m in methods), "a deep method with `track`"),
         "subspaces": ({"mcca", "parafac2"} <= names, "mcca and parafac2"),
-        "augmentation": (any(METHODS[name].first for name in names), "an augmented method"),
+        "augmentation": (any(kind.first for kind in kinds), "an augmented method"),
         "samples": ("samples" in data.figures, "a dataset of images"),
         "components": ("components" in data.figures and shares, "tables, and more than baselines"),
         "loadings": ("loadings" in data.figures and shares, "tables, and more than baselines"),

@@ -6,8 +6,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from commonview.registry import DATASETS, METHODS
-from commonview.sources import defaults
+from commonview.registry import Data
+from commonview.study.config import Choice
 
 SHORT_SECONDS = 120
 _CPU_FLOPS, _GPU_FLOPS = 3e10, 1e12
@@ -28,9 +28,9 @@ class Cost:
         return min(math.ceil(1 + 2 * self.seconds / 60), _MAX_MINUTES)
 
 
-def shape(dataset: str, parameters: dict[str, Any], files: list[str]) -> Shape:
+def shape(data: Data, parameters: dict[str, Any], files: list[str]) -> Shape:
     """Samples and features. A user's files are not opened, so their size stands in."""
-    rows, features = DATASETS[dataset].shape
+    rows, features = data.shape
     if not rows:
         sizes = (
             Path(f).stat().st_size * (3 if f.endswith((".gz", ".xlsx", ".npz", ".mat")) else 1)
@@ -38,7 +38,7 @@ def shape(dataset: str, parameters: dict[str, Any], files: list[str]) -> Shape:
         )
         cells = sum(sizes) / 4
         return max(cells / 1000, 200), min(max(cells / 200, 10), 1000)
-    return parameters.get("n_samples", rows), features
+    return rows if data.plugin else parameters.get("n_samples", rows), features
 
 
 def of_data(shape: Shape) -> Cost:
@@ -47,18 +47,25 @@ def of_data(shape: Shape) -> Cost:
     return Cost(1000 + 24e-6 * cells, seconds, group="data" if seconds < SHORT_SECONDS else None)
 
 
-def of_fit(
-    shape: Shape, method: str, parameters: dict[str, Any], on_gpu: bool, repeats: int = 1
-) -> Cost:
+def of_fit(shape: Shape, method: Choice, on_gpu: bool, repeats: int = 1) -> Cost:
     rows, features = shape
     megabytes = 1000 + 12e-6 * rows * features + 64e-6 * min(shape) ** 2
-    if not METHODS[method].deep:
+    p = method.signature.defaults | method.parameters
+    if method.kind.plugin and not (
+        method.kind.deep and p.keys() >= {"hidden", "epochs", "batch_size"}
+    ):
+        # Nothing is known of it, so allow for a kernel method.
+        side = min(rows, 20_000)
+        return Cost(
+            megabytes + 1500 + 64e-6 * side**2,
+            repeats * (60 + 20 * side**2 * (side + features) / _CPU_FLOPS),
+        )
+    if not method.kind.deep:
         seconds = repeats * (10 + rows * features * (min(shape) / _CPU_FLOPS + 2e-7))
         short = seconds < SHORT_SECONDS
         return Cost(
             megabytes, seconds, 1 if short or repeats > 1 else 4, "short" if short else None
         )
-    p = defaults(METHODS[method].target) | parameters
     hidden = list(p["hidden"]) or [1]
     inner = sum(a * b for a, b in pairwise(hidden))
     channelwise = "encoders" not in p

@@ -1,24 +1,38 @@
-"""A job's key: the part of its files' paths that its settings alone decide."""
+"""Where files are within the results folder. A job's key is the part that its settings decide."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from commonview.files import digest
 
-MODEL, EMBEDDINGS, HISTORY, PROVENANCE = (
+MODEL, EMBEDDINGS, HISTORY, PROVENANCE = FIT_FILES = (
     "model.safetensors",
     "embeddings.parquet",
     "history.parquet",
     "provenance.json",
 )
+TABLES = (
+    "metrics.parquet",
+    "runs.parquet",
+    *(f"{t}.{kind}" for t in ("summary", "table") for kind in ("csv", "md", "tex")),
+)
 ANSWERS = ("significance", "parts", "loadings", "variance", "follows")  # an explanation's tables
+REPORT = "report.html"
+
+
+def workflow_root() -> Path:
+    """The folder with the Snakefile: inside an installed package, or the checkout."""
+    package = Path(__file__).parents[1]
+    return package / "_workflow" if (package / "_workflow").is_dir() else package.parents[1]
 
 
 def key(
     name: str, parameters: dict[str, Any], usual: dict[str, Any], headline: Iterable[str]
 ) -> str:
     """`name/rho=0.5/1a2b3c4d`: headline parameters spelled out, and a digest of the rest."""
-    spelled = {k: v for k in headline if (v := parameters.get(k, usual.get(k))) is not None}
+    values = usual | parameters
+    spelled = {k: values[k] for k in headline if isinstance(values.get(k), int | float)}
     rest = {k: v for k, v in parameters.items() if k not in spelled}
     return "/".join([name, *(f"{k}={v}" for k, v in spelled.items()), digest(rest)])
 
@@ -28,29 +42,45 @@ def seed_folder(seed: int | None) -> str:
 
 
 def data_file(key: str) -> str:
-    return f"results/data/{key}/data.parquet"
+    return f"data/{key}/data.parquet"
 
 
-def ready_file(spec: dict[str, Any]) -> str:
-    """Where the check before a run leaves a dataset that it has read, for that dataset's job."""
-    return f"results/data/{spec['key']}/{digest(spec, 16)}.ready"
+def ready_name(spec: Any) -> str:
+    """Under this name the check before a run leaves tables that it has read, for their job."""
+    return f"{digest(spec, 16)}.ready"
 
 
 def fit_file(key: str, name: str) -> str:
-    return f"results/fits/{key}/{name}"
+    return f"fits/{key}/{name}"
+
+
+def score_file(key: str) -> str:
+    return f"scores/{key}.json"
 
 
 def table_file(study: str, name: str) -> str:
-    return f"results/tables/{study}/{name}"
+    return f"tables/{study}/{name}"
 
 
 def explanation_file(key: str, name: str) -> str:
-    return f"results/explanations/{key}/{name}.parquet"
+    return f"explanations/{key}/{name}.parquet"
 
 
 def figure_file(study: str, name: str, kind: str = "png") -> str:
-    return f"results/figures/{study}/{name}.{kind}"
+    return f"figures/{study}/{name}.{kind}"
 
 
 def model_file(study: str, label: str) -> str:
-    return f"results/models/{study}/{label}.safetensors"
+    return f"models/{study}/{label}.safetensors"
+
+
+def model_list(study: str) -> str:
+    """It says of each method why its model is not stored, and is empty if it is."""
+    return f"stamps/models/{study}.json"
+
+
+def answers(study: str, figures: list[str], explained: bool) -> list[str]:
+    """A study's tables and figures."""
+    tables = [*TABLES, *(f"{table}.csv" for table in ANSWERS if explained)]
+    drawn = [figure_file(study, figure, kind) for figure in figures for kind in ("png", "pdf")]
+    return [table_file(study, table) for table in tables] + drawn + [model_list(study)] * explained

@@ -1,21 +1,29 @@
 """Every job that a config asks for, with its inputs and what its result depends on."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from commonview.datasets.locations import SOURCES
 from commonview.files import digest
-from commonview.registry import DATASETS, FIGURES, METHODS, METRICS
-from commonview.sources import code_digest, defaults, module_of
-from commonview.study import costs, paths
-from commonview.study.config import Choice, Config, Settings, Study
-from commonview.study.stage import Job, Stage
+from commonview.registry import FIGURES, METHODS
+from commonview.study import costs, paths, specs
+from commonview.study.config import Choice, Config, Study
+from commonview.study.specs import Settings
 from commonview.study.stamps import Stamps, content_hash
 
-DEEP_KEY = f".*/(?:{'|'.join(name for name, method in METHODS.items() if method.deep)})/.*"
-SHALLOW_KEY = f"(?!{DEEP_KEY}).+"
 _HEADLINE = ("top_k", "n_components", "aux_components")
+_NOT_FOR_A_FIRST_STAGE = {"embedding", "unit_length", "manifold_components", "n_components"}
+
+
+@dataclass
+class Job:
+    module: str  # in `commonview.jobs`
+    inputs: dict[str, list[str]]  # by name, within the results folder
+    spec: Any = None
+    cost: costs.Cost = field(default_factory=costs.Cost)
+    running: specs.Running | None = None
 
 
 @dataclass
@@ -31,311 +39,228 @@ class Draw:
 class Plan:
     def __init__(self, config: Config) -> None:
         self.config, self.stamps = config, Stamps()
-        self.downloads, self.datasets, self.fits, self.scores = Stage(), Stage(), Stage(), Stage()
-        self.explanations, self.tables, self.answers = Stage(), Stage(), Stage()
-        self.figures, self.pages = Stage(), Stage()
-        self.own_tables: list[tuple[Study, str]] = []  # each with the file that holds them
+        self.jobs: dict[str, dict[str, Job]] = defaultdict(dict)  # by rule and key
+        self.descriptions: list[specs.Description] = []
+        self.own_tables: list[tuple[Study, str]] = []  # each with the key of its dataset's job
+        self.on_gpu: set[str] = set()  # the methods whose jobs have the rules with a GPU
         self._codes: dict[tuple[str, ...], tuple[str, str]] = {}
-        studies = [self._study(study) for study in config.studies]
-        inputs = [file for _, files in studies for file in files]
-        self._add(
-            self.pages,
-            "report",
-            "page",
-            [],
-            inputs,
-            {"studies": [plan for plan, _ in studies]},
-            own_stamp=True,
-        )
-
-    def write_stamps(self) -> None:
-        self.stamps.write()
-
-    def study_of(self, wildcards: Any) -> str:
-        return wildcards.key.partition("/")[0]
+        with config.signatures:
+            documents, shown = zip(*map(self._study, config.studies), strict=True)
+        inputs = {"studies": list(documents), "shown": [f for files in shown for f in files]}
+        self._add("page", "report", Job("page", inputs), {}, stamped=documents)
 
     def _add(
-        self,
-        stage: Stage,
-        key: str,
-        job: str,
-        targets: list[str],
-        inputs: list[str],
-        spec: Settings,
-        own_stamp: bool = False,
-        **rest: Any,
-    ) -> None:
-        """Add a job that runs `jobs.<job>` and the registry's `targets`.
+        self, rule: str, key: str, job: Job, targets: dict[str, str], stamped: Any = None
+    ) -> str:
+        """Add a job that runs its module and the named `targets`, and return the code's hash.
 
-        With `own_stamp`, the spec can change while the key stays, so it is stamped too.
+        `stamped` is what can change while the key stays.
         """
-        modules = (f"commonview.jobs.{job}", *sorted(set(map(module_of, targets))))
-        if modules not in self._codes:
-            code = code_digest(*modules)[:16]
-            self._codes[modules] = code, self.stamps.add(f"code/{job}-{digest(modules)}", code)
-        code, stamp = self._codes[modules]
-        spec = spec | {"code": code}
-        if own_stamp:
-            stamp = self.stamps.add(f"{job}/{key}.stamp", digest(spec, 16))
-        stage[key] = Job([*inputs, stamp], spec, **rest)
+        if (names := (job.module, *sorted(targets))) not in self._codes:
+            code = self.config.signatures.code.digest(
+                f"commonview.jobs.{job.module}:", *targets.values()
+            )
+            self._codes[names] = code, self.stamps.add(f"code/{job.module}-{digest(names)}", code)
+        code, stamp = self._codes[names]
+        if stamped:
+            stamp = self.stamps.add(f"{rule}/{key}.stamp", digest([code, stamped], 16))
+        job.inputs["stamp"], self.jobs[rule][key] = [stamp], job
+        return code
 
     def _download(self, source: str, name: str) -> str:
         key, mirror = f"{source}/{name}", self.config.data_mirror
-        inputs = []
+        stamps = []
         # Without a pinned hash, only the mirror's copy can show that the file has changed.
         if mirror and not SOURCES[source][name].sha256 and (copy := Path(mirror, key)).is_file():
-            inputs.append(self.stamps.add(f"download/{key}.stamp", content_hash(str(copy))))
-        self.downloads[key] = Job(inputs, {}, options={"mirror": mirror})
-        return f"results/downloads/{key}"
+            stamps.append(self.stamps.add(f"download/{key}.stamp", content_hash(str(copy))))
+        running = specs.Running(mirror=mirror)
+        self.jobs["download"][key] = Job(
+            "download", {"stamp": stamps}, [source, name], running=running
+        )
+        return f"downloads/{key}"
 
-    def _draws(self, dataset: Choice, seeds: list[Any]) -> list[Draw]:
-        data = DATASETS[dataset.name]
-        usual = defaults(data.target)
+    def _draws(self, study: Study, dataset: Choice, seeds: list[Any]) -> list[Draw]:
+        data, usual = study.data, dataset.signature.defaults
         parameters = usual | dataset.parameters
-        own = _user_files(parameters)
+        own = _named_files(parameters) if data.plugin else _user_files(parameters)
         hashes = {file: content_hash(file) for file in own}
         public = SOURCES[data.source] if data.source and not own else {}
         downloads = {name: self._download(str(data.source), name) for name in public}
-        shape = costs.shape(dataset.name, parameters, own)
+        shape = costs.shape(data, parameters, own)
         key = paths.key(dataset.name, dataset.parameters, usual, data.headline)
 
         def build(
-            key: str, target: str, seed: int | None, files: dict[str, str], parameters: Settings
+            key: str, target: str, seed: int | None, files: dict[str, str], values: Settings
         ) -> str:
+            name = key.rpartition("/")[0]
             key = key if seed is None else f"{key}/{paths.seed_folder(seed)}"
-            spec = {
-                "target": target,
-                "seed": seed or 0,
-                "files": files,
-                "parameters": parameters,
-                "source": data.source,
-                "hashes": hashes,
-            }
-            self._add(
-                self.datasets,
-                key,
-                "dataset",
-                [target],
-                list(files.values()),
-                spec,
-                bool(own),
-                cost=costs.of_data(shape),
+            spec = specs.Build(
+                target, seed or 0, values, list(files), data.source, hashes, data.plugin
             )
-            return paths.data_file(key)
+            job = Job("dataset", {"files": list(files.values())}, spec, costs.of_data(shape))
+            self._add("dataset", key, job, {name: target}, spec if own else None)
+            return key
 
         draws = []
         for seed in seeds:
             parts = {}
             for name, part in data.parts.items():
-                values = {k: (parameters | part.fixed)[k] for k in defaults(part.target)}
+                wanted = self.config.signatures.of("dataset", part.target).defaults
+                values = {k: (parameters | part.fixed)[k] for k in wanted}
                 part_key = f"{dataset.name}/{name}/{digest(values)}"
                 parts[name] = build(
                     part_key, part.target, seed if part.seeded else None, downloads, values
                 )
-            files = [parts["aligned"]] if "aligned" in parts else []
-            if seed is not None:
-                files.insert(
+            keys = [parts[data.whole]] if data.whole else []
+            if seed is None:
+                self.own_tables.append((study, keys[0]))
+            else:
+                files = downloads | {name: paths.data_file(each) for name, each in parts.items()}
+                keys.insert(
                     0,
                     build(
-                        key,
-                        data.target,
-                        seed if data.seeded else None,
-                        downloads | parts,
-                        dataset.parameters,
+                        key, data.target, seed if data.seeded else None, files, dataset.parameters
                     ),
                 )
-            draws.append(Draw(key, seed, files, shape))
+            draws.append(Draw(key, seed, list(map(paths.data_file, keys)), shape))
         return draws
 
-    def _options(self, method: str, device: str | None, cost: costs.Cost) -> Settings:
+    def _running(self, method: Choice, cost: costs.Cost) -> specs.Running:
         config = self.config
-        options = {
-            "deep": METHODS[method].deep,
-            "device": device or config.device,
-            "checkpoint_seconds": config.checkpoint_seconds,
-        }
-        return options | {"fits_per_gpu": config.fits_per_gpu, "whole_gpu": cost.whole_gpu}
+        device = (method.device or config.device) if method.gpu else "cpu"
+        return specs.Running(device, config.checkpoint_seconds, config.fits_per_gpu, cost.whole_gpu)
 
-    def _fit(self, draw: Draw, name: str, given: Settings) -> str:
-        method, parameters = METHODS[name], dict(given)
-        device = parameters.pop("device", None)
-        if draw.seed is None:
+    def _fit(self, draw: Draw, method: Choice) -> str:
+        kind, parameters = method.kind, dict(method.parameters)
+        if draw.seed is None and kind.deep:
             parameters.pop("stop_on", None)  # all rows train, so none is left to score
-        if method.first and parameters.get("aux_components") == parameters.get("n_components"):
+        if kind.first and parameters.get("aux_components") == parameters.get("n_components"):
             parameters.pop("aux_components", None)
-        usual = defaults(method.target)
-        headline = [h for h in _HEADLINE if h in parameters or (h == "top_k" and method.core)]
-        settings = paths.key(name, parameters, usual, headline)
+        headline = [h for h in _HEADLINE if h in parameters or (h == "top_k" and kind.core)]
+        settings = paths.key(method.name, parameters, method.signature.defaults, headline)
         key = f"{draw.key}/{settings}/{paths.seed_folder(draw.seed)}"
-        if key in self.fits:
+        self.on_gpu |= {method.name} if method.gpu else set()
+        if key in self.jobs["fit"]:
             return key
-        spec: Settings = {
-            "method": name,
-            "parameters": parameters,
-            "seed": draw.seed or 0,
-            "data": draw.files[0],
+        stop_on: Settings
+        track: Settings
+        stop_on, track = (parameters.pop(k, {}) if kind.deep else {} for k in ("stop_on", "track"))
+        spec = specs.Fit(
+            method.name, kind.target, parameters, draw.seed or 0, kind.deep, stop_on, track
+        )
+        inputs = {
+            "data": draw.files[:1],
+            "views": draw.files[1:],
+            "first": self._first(draw, method),
         }
-        inputs, targets = list(draw.files), [method.target]
-        if method.first:
-            shared = defaults(METHODS[method.first].target).keys() - {
-                "embedding",
-                "unit_length",
-                "manifold_components",
-                "n_components",
-            }
-            first = {k: v for k, v in parameters.items() if k in shared}
-            if size := parameters.get("aux_components") or parameters.get("n_components"):
-                first["n_components"] = size
-            spec["first"] = paths.fit_file(self._fit(draw, method.first, first), paths.MODEL)
-            inputs.append(spec["first"])
-        watched = [METRICS[m].target for k in ("stop_on", "track") for m in parameters.get(k, {})]
-        targets += [*watched, "jobs.watch:"] if watched else []
-        cost = costs.of_fit(draw.shape, name, parameters, (device or self.config.device) != "cpu")
-        self._add(
-            self.fits,
-            key,
-            "fit",
-            targets,
-            inputs,
-            spec,
-            cost=cost,
-            options=self._options(name, device, cost),
+        cost = costs.of_fit(draw.shape, method, (method.device or self.config.device) != "cpu")
+        job = Job(
+            "fit_deep" if kind.deep else "fit", inputs, spec, cost, self._running(method, cost)
+        )
+        spec.code = self._add(
+            "fit", key, job, {method.name: kind.target} | _targets(stop_on | track)
         )
         return key
 
-    def _score(self, draw: Draw, fit: str, metrics: Settings, metrics_key: str) -> str:
-        key = f"{fit}/{metrics_key}"
-        inputs = [paths.fit_file(fit, paths.EMBEDDINGS), draw.files[0]]
-        spec = {"embeddings": inputs[0], "data": inputs[1], "seed": draw.seed, "metrics": metrics}
-        targets = [METRICS[name].target for name in metrics]
-        self._add(
-            self.scores,
-            key,
-            "score",
-            targets,
-            inputs,
-            spec,
-            cost=costs.of_score(draw.shape, self.fits[fit].cost),
+    def _first(self, draw: Draw, method: Choice) -> list[str]:
+        """The model whose embedding is an augmented method's auxiliary view."""
+        if not (name := method.kind.first):
+            return []
+        signature, given = (
+            self.config.signatures.of("method", METHODS[name].target),
+            method.parameters,
         )
-        return f"results/scores/{key}.json"
+        shared = {
+            k: given[k] for k in given.keys() & signature.defaults.keys() - _NOT_FOR_A_FIRST_STAGE
+        }
+        if size := given.get("aux_components") or given.get("n_components"):
+            shared["n_components"] = size
+        first = Choice(name, signature, shared, {}, kind=METHODS[name])
+        return [paths.fit_file(self._fit(draw, first), paths.MODEL)]
 
-    def _explain(self, draw: Draw, method: Choice, options: Settings) -> Settings:
-        fit = self._fit(draw, method.name, method.parameters)
-        key = f"{fit}/{digest(options)}"
-        inputs = [paths.fit_file(fit, paths.MODEL), draw.files[0]]
-        if METHODS[method.name].deep:
-            options = options | {"bootstrap": max(options["bootstrap"] // 5, 2)}
-        device = self.fits[fit].options["device"]
+    def _run(
+        self, draw: Draw, method: Choice, axes: Settings, metrics: Settings, metrics_key: str
+    ) -> specs.Run:
+        fit = self._fit(draw, method)
+        inputs = {"embeddings": [paths.fit_file(fit, paths.EMBEDDINGS)], "data": draw.files[:1]}
+        cost = costs.of_score(draw.shape, self.jobs["fit"][fit].cost)
+        job = Job("score", inputs, specs.Score(draw.seed or 0, metrics), cost)
+        self._add("score", key := f"{fit}/{metrics_key}", job, _targets(metrics))
+        return specs.Run(method.label, axes | method.axes, fit, draw.files[0], draw.seed, key)
+
+    def _final(self, draw: Draw, method: Choice, permutations: int, bootstrap: int) -> specs.Run:
+        fit = self.jobs["fit"][fit_key := self._fit(draw, method)]
+        key = f"{fit_key}/{digest([permutations, bootstrap])}"
+        bootstrap = max(bootstrap // 5, 2) if method.gpu else bootstrap
         shape = (min(draw.shape[0], 10_000), draw.shape[1])
         cost = costs.of_fit(
-            shape, method.name, method.parameters, device != "cpu", options["bootstrap"] + 20
+            shape, method, (method.device or self.config.device) != "cpu", bootstrap + 20
         )
-        cost = costs.Cost(
-            max(cost.megabytes, self.fits[fit].cost.megabytes),
-            cost.seconds,
-            whole_gpu=cost.whole_gpu,
+        cost = replace(
+            cost, megabytes=max(cost.megabytes, fit.cost.megabytes), threads=1, group=None
         )
-        spec = {"model": inputs[0], "data": inputs[1], "method": method.name} | options
+        inputs = {"model": [paths.fit_file(fit_key, paths.MODEL)], "data": draw.files}
+        spec = specs.Explain(fit.spec, permutations, bootstrap)
         self._add(
-            self.explanations,
-            key,
-            "explain",
-            [],
-            inputs,
-            spec,
-            cost=cost,
-            options=self._options(method.name, device, cost),
+            "explain", key, Job("explain", inputs, spec, cost, self._running(method, cost)), {}
         )
-        return {"label": method.label, "axes": method.axes, "fit": fit, "explanation": key}
+        return specs.Run(method.label, method.axes, fit_key, draw.files[0], None, key)
 
     def _study(self, study: Study) -> tuple[str, list[str]]:
         """Add the study's jobs. Return its description's file, and what the report shows of it."""
         name, metrics_key = study.name, digest(study.metrics)
-        runs: list[Settings] = []
-        finals: list[Settings] = []
+        about = study.description()
         for dataset in study.datasets:
-            for draw in self._draws(dataset, study.seeds):
-                for method in study.methods:
-                    fit = self._fit(draw, method.name, method.parameters)
-                    scores = self._score(draw, fit, study.metrics, metrics_key)
-                    axes = dataset.axes | method.axes
-                    runs.append(
-                        {
-                            "method": method.label,
-                            "seed": draw.seed,
-                            "axes": axes,
-                            "fit": fit,
-                            "scores": scores,
-                            "data": draw.files[0],
-                        }
-                    )
-            if study.explain:
-                (whole,) = self._draws(dataset, [None])
-                self.own_tables.append((study, whole.files[0]))
-                finals = [
-                    self._explain(whole, m, study.explain)
+            for draw in self._draws(study, dataset, study.seeds):
+                about.runs += [
+                    self._run(draw, m, dataset.axes, study.metrics, metrics_key)
                     for m in study.methods
-                    if not METHODS[m.name].baseline
                 ]
-        description = {
-            "name": name,
-            "title": study.title,
-            "dataset": study.datasets[0].name,
-            "dataset_axes": list(study.datasets[0].axes),
-            "methods": {method.label: method.name for method in study.methods},
-            "metrics": list(study.metrics),
-            "select": study.select,
-            "figures": study.figures,
-            "runs": runs,
-            "finals": finals,
-        }
-        spec = {"study": self.stamps.document(name, description)}
-        self._add(
-            self.tables,
-            name,
-            "aggregate",
-            [],
-            list(dict.fromkeys(r["scores"] for r in runs)),
-            spec,
-            True,
-        )
-        tables = [
-            paths.table_file(name, file)
-            for file in ("metrics.parquet", "runs.parquet", "summary.csv", "table.csv")
-        ]
-        if finals:
-            inputs = [paths.fit_file(final["fit"], paths.MODEL) for final in finals]
-            inputs += [paths.explanation_file(final["explanation"], "loadings") for final in finals]
-            self._add(self.answers, name, "answer", [], [*tables, *inputs], spec, True)
-            tables += [
-                f"results/models/{name}",
-                *(paths.table_file(name, f"{t}.csv") for t in paths.ANSWERS),
-            ]
-        first = [run for run in runs if run["seed"] == study.seeds[0]]
-        tables += dict.fromkeys(run["data"] for run in first)
+            if study.data.whole:
+                (whole,) = self._draws(study, dataset, [None])
+                tested = [method for method in study.methods if not method.kind.baseline]
+                about.finals = [
+                    self._final(whole, m, study.permutations, study.bootstrap) for m in tested
+                ]
+        self.descriptions.append(about)
+        document = self.stamps.document(name, about)
+
+        def add(rule: str, key: str, files: list[str], target: str | None = None) -> None:
+            job = Job(rule, {"study": [document], "files": list(dict.fromkeys(files))}, target)
+            self._add(rule, key, job, {target: target} if target else {}, document)
+
+        add("aggregate", name, [paths.score_file(run.key) for run in about.runs])
+        tables = [paths.table_file(name, table) for table in paths.TABLES]
+        if about.finals:
+            models = [paths.fit_file(run.fit, paths.MODEL) for run in about.finals]
+            found = [paths.explanation_file(r.key, t) for r in about.finals for t in paths.ANSWERS]
+            add("answer", name, tables + models + found)
+        first = [run for run in about.runs if run.seed == study.seeds[0]]
+        shown = paths.answers(name, [], bool(about.finals)) + [run.data for run in first]
         drawn = [
-            paths.fit_file(run["fit"], file)
-            for run in first
-            for file in (paths.EMBEDDINGS, paths.HISTORY)
+            paths.fit_file(run.fit, f) for run in first for f in (paths.EMBEDDINGS, paths.HISTORY)
         ]
         for figure in study.figures:
-            self._add(
-                self.figures,
-                f"{name}/{figure}",
-                "figure",
-                [FIGURES[figure]],
-                tables + drawn,
-                spec,
-                True,
-            )
-        return spec["study"], tables + [paths.figure_file(name, figure) for figure in study.figures]
+            add("figure", f"{name}/{figure}", shown + drawn, FIGURES[figure])
+        return document, shown + [paths.figure_file(name, figure) for figure in study.figures]
+
+
+def _targets(metrics: dict[str, specs.Scoring]) -> dict[str, str]:
+    return {each.metric.target: each.metric.target for each in metrics.values()}
 
 
 def _user_files(parameters: Settings) -> list[str]:
     views = parameters.get("views") or {}
     entries = [views] if isinstance(views, str) else list(views.values())
-    entries += [
-        parameters.get(key)
-        for key in ("file", "labels", "groups", "covariates", "outcome", "metadata")
-    ]
+    entries += map(
+        parameters.get, ("file", "labels", "groups", "covariates", "outcome", "metadata")
+    )
     return sorted({e if isinstance(e, str) else e["file"] for e in entries if e})
+
+
+def _named_files(value: Any) -> list[str]:
+    """Any text among a plug-in's parameters that is the name of a file."""
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return sorted({file for item in items for file in _named_files(item)})
+    return [value] if isinstance(value, str) and len(value) < 256 and Path(value).is_file() else []

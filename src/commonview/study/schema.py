@@ -31,34 +31,28 @@ def read_yaml(path: Path) -> Any:
     return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
+def _is_text(path: tuple[str, ...]) -> bool:
+    """Names of files and columns may look like numbers. A study or method may have any name."""
+    keys = {*path[:1], *path[2:]} if path[2:3] != ("methods",) else set()
+    return bool(keys & _TEXT_KEYS) and not keys & _FLAG_KEYS
+
+
 def normalise(config: Any) -> Any:
     """Give equal settings one spelling: keys sorted, `1e-3` a number, `1.0` the same as `1`."""
     count = 0
 
-    def visit(value: Any, text: bool, depth: int) -> Any:
+    def visit(value: Any, path: tuple[str, ...]) -> Any:
         nonlocal count
-        if depth > MAX_DEPTH or (count := count + 1) > MAX_VALUES:
+        if len(path) > MAX_DEPTH or (count := count + 1) > MAX_VALUES:
             raise InputError(
                 f"The config is over {MAX_DEPTH} levels deep or {MAX_VALUES:,} values long."
             )
         if isinstance(value, dict):
-            items = sorted(
-                ((str(key), item) for key, item in value.items()), key=lambda pair: pair[0]
-            )
-            return {
-                k: visit(
-                    v,
-                    (text or k in _TEXT_KEYS)
-                    and k not in _FLAG_KEYS
-                    and k != "studies"
-                    and depth != 1,
-                    depth + 1,
-                )
-                for k, v in items
-            }
+            items = sorted(((str(key), item) for key, item in value.items()), key=lambda i: i[0])
+            return {k: visit(v, (*path, k)) for k, v in items}
         if isinstance(value, list | tuple):
-            return [visit(item, text, depth + 1) for item in value]
-        if text:
+            return [visit(item, (*path, "")) for item in value]
+        if _is_text(path):
             return value if value is None or isinstance(value, bool) else str(value)
         if isinstance(value, str):
             value = float(value) if _NUMBER.fullmatch(value) else _WORDS.get(value.lower(), value)
@@ -66,7 +60,7 @@ def normalise(config: Any) -> Any:
             return int(value)
         return value
 
-    return visit(config, False, 0)
+    return visit(config, ())
 
 
 def check_shape(config: dict[str, Any], schema: dict[str, Any]) -> None:

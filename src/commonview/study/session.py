@@ -1,60 +1,103 @@
 """What happens once per run of the workflow, at its start and its end."""
 
+import atexit
 import csv
-import json
+import errno
 import os
 import subprocess
-import sys
-from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 
 from commonview.errors import InputError
+from commonview.files import as_json, read_json
 from commonview.jobs import launch
-from commonview.study import paths
+from commonview.study import paths, specs
 from commonview.study.plan import Plan
+from commonview.study.stamps import DOCUMENTS
+
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 
 
 @cache
-def lock() -> FileLock:
-    """Keep other runs out of this folder until this process ends, however it ends."""
-    held = FileLock(".snakemake/commonview.lock")
+def lock(folder: Path) -> BaseFileLock:
+    """Keep other runs out of the folder until this process ends, however it ends."""
     try:
-        held.acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"Another run is at work in {Path.cwd()}. Wait for it to end.") from None
-    return held
+        try:
+            return FileLock(folder / "commonview.lock", fallback_to_soft=False).acquire(0).lock
+        except OSError as error:
+            if error.errno not in _NO_LOCKS:
+                raise
+        # This one names its process, and is taken over once that has ended on this host.
+        marker = SoftFileLock(folder / "commonview.pid").acquire(1).lock
+        atexit.register(marker.release)
+        return marker
+    except Timeout as held:
+        advice = f" If none is, delete {held.lock_file}." * held.lock_file.endswith(".pid")
+        raise InputError(
+            f"Another run is at work in {Path.cwd()}. Wait for it to end.{advice}"
+        ) from None
 
 
-def check_tables(plan: Plan, jobs: Iterable[Any], local: bool) -> list[str]:
-    """Read the users' tables that these jobs need, so that no fit starts before an error shows.
+class Session:
+    """`folder` is the results folder, and other paths are within it."""
 
-    Returns warnings.
-    """
-    jobs = [job for job in jobs if job.rule.name.startswith(("dataset", "fit"))]
-    built = {str(job.output[0]): job.wildcards.key for job in jobs}
-    needed = {*built, *(str(file) for job in jobs for file in job.input)}
-    studies = []
-    for study, file in plan.own_tables:
-        if file in needed:
-            key = built.pop(file, None)
-            studies.append(
-                {
-                    "name": study.name,
-                    "parameters": study.datasets[0].parameters,
-                    "methods": study.method_names,
-                    "dataset": key and {"key": key} | plan.datasets[key].spec,
-                }
+    def __init__(self, plan: Plan, folder: Path) -> None:
+        self.plan, self.folder = plan, folder
+        self.answers = [paths.REPORT]
+        self.models: dict[str, list[str]] = {}
+        for about in plan.descriptions:
+            self.answers += paths.answers(about.name, about.figures, bool(about.finals))
+            self.models[about.name] = [
+                paths.model_file(about.name, run.method) for run in about.finals
+            ]
+            if about.finals and not self._has_its_models(about.name):
+                plan.stamps.due |= {*plan.jobs["answer"][about.name].inputs["stamp"]}
+
+    def _has_its_models(self, study: str) -> bool:
+        """Which models a study gets depends on its fits, so they are no rule's outputs."""
+        with suppress(InputError, OSError):
+            absent = read_json(self.folder / paths.model_list(study))
+            return all(
+                absent[m] or (self.folder / paths.model_file(study, m)).exists() for m in absent
             )
-    if studies:
-        spec = plan.stamps.document("check", {"studies": studies, "local": local})
-        plan.write_stamps()
+        return False
+
+    def wanted(self) -> list[str]:
+        """The answers, and a file of each fit that has lost one. Listing them all would be slow."""
+        fits = self.plan.jobs["fit"] if (self.folder / "scores").exists() else {}
+        files = ([paths.fit_file(key, name) for name in paths.FIT_FILES] for key in fits)
+        lost = (next((f for f in each if not (self.folder / f).exists()), None) for each in files)
+        return [*self.answers, *filter(None, lost)]
+
+    def check_tables(self, built: set[str], used: set[str], local: bool) -> list[str]:
+        """Read the tables that this run builds or fits, so that errors show before any fit.
+
+        Returns warnings.
+        """
+        checks = []
+        for study, key in self.plan.own_tables:
+            if (file := paths.data_file(key)) in built | used:
+                ready = (self.folder / file).with_name(
+                    paths.ready_name(self.plan.jobs["dataset"][key].spec)
+                )
+                checks.append(
+                    specs.Check(
+                        study.name,
+                        study.datasets[0].parameters,
+                        study.built_in_methods,
+                        str(ready) if file in built else None,
+                    )
+                )
+                built, used = built - {file}, used | {file}
+        if not checks:
+            return []
         done = subprocess.run(
-            [sys.executable, "-P", launch.__file__, "check", json.dumps({"document": spec})],
+            launch.command("check", "--local", as_json(local)),
+            input=as_json(checks),
             env=os.environ | {"OMP_NUM_THREADS": "1"},
             capture_output=True,
             text=True,
@@ -62,33 +105,46 @@ def check_tables(plan: Plan, jobs: Iterable[Any], local: bool) -> list[str]:
         if done.returncode:
             raise InputError(done.stderr.strip().removeprefix("Error: "))
         return done.stdout.splitlines()
-    return []
 
+    def tidy(self, built: set[str], all_outputs: bool) -> None:
+        """Delete earlier configs' answers, and those that this run is to replace, should it fail.
 
-def remove_outdated(outputs: Iterable[Iterable[str]]) -> None:
-    """Delete the files that this run is to replace.
+        The cluster profile keeps a failed group's files, and Snakemake then records them as
+        current. So there a job that is cancelled before it starts must have no old ones at all.
+        """
+        models = {
+            f for s, files in self.models.items() for f in files if paths.model_list(s) not in built
+        }
+        current = {*self.answers, *models, *self.plan.stamps.contents} - built
+        outdated = built if all_outputs else built & {*self.answers}
+        for document in (self.folder / DOCUMENTS).glob("*.json"):
+            with suppress(InputError, LookupError, TypeError):
+                outdated = outdated | {*_written_for(read_json(document))}
+            outdated = outdated | {f"{DOCUMENTS}/{document.name}"}
+        for name in sorted(outdated - current, key=lambda name: name.startswith(DOCUMENTS)):
+            (path := self.folder / name).unlink(missing_ok=True)
+            with suppress(OSError):  # a folder that still holds anything stays
+                path.parent.rmdir() if path.parent != self.folder else None
 
-    The cluster profile keeps a failed group's files, and Snakemake then records them as current.
-    So a job that is cancelled before it starts must have no old ones.
-    """
-    for path in map(Path, chain.from_iterable(outputs)):
-        if path.is_file():
-            path.unlink()
-
-
-def closing_lines(plan: Plan) -> list[str]:
-    lines = []
-    for study in plan.tables:
-        if (summary := Path(paths.table_file(study, "summary.csv"))).exists():
-            with summary.open(encoding="utf-8") as file:
-                failed = sorted(
+    def closing_lines(self) -> list[str]:
+        lines = []
+        for about in self.plan.descriptions:
+            summary = self.folder / paths.table_file(about.name, "summary.csv")
+            with suppress(OSError, ValueError, KeyError), summary.open(encoding="utf-8") as file:
+                if failed := sorted(
                     {row["method"] for row in csv.DictReader(file) if row["failed"] != "0"}
-                )
-            if failed:
-                lines.append(
-                    f"Study {study}: some fits of {', '.join(failed)} collapsed and have no "
-                    f"score. See {summary}."
-                )
-    if (report := Path("results/report.html")).exists():
-        lines.append(f"The report is {report.absolute()}")
-    return lines
+                ):
+                    lines.append(
+                        f"Study {about.name}: some fits of {', '.join(failed)} collapsed and have "
+                        f"no score. See {summary}."
+                    )
+        if (report := self.folder / paths.REPORT).exists():
+            lines.append(f"The report is {report.absolute()}")
+        return lines
+
+
+def _written_for(about: dict[str, Any]) -> list[str]:
+    """The answers of a study's description, of this or an earlier release."""
+    labels = {run.get("label") or run["method"] for run in about["finals"]}
+    models = [paths.model_file(about["name"], label) for label in labels]
+    return paths.answers(about["name"], about["figures"], bool(labels)) + models

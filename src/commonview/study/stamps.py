@@ -5,33 +5,34 @@ So each job has a stamp among its inputs: a hash of its code, its user's files o
 A stamp is rewritten only when its content differs, so touching a file reruns nothing.
 """
 
-import json
 import time
 from pathlib import Path
 from typing import Any
 
 from commonview.errors import InputError
-from commonview.files import digest, file_digest, read_json, write_json, write_text
+from commonview.files import as_json, digest, file_digest, remembered, write_text
 
-FOLDER = "results/stamps"
+DOCUMENTS = "stamps/documents"
 
 
 class Stamps:
     def __init__(self) -> None:
         self.contents: dict[str, str] = {}
+        self.due: set[str] = set()  # to be rewritten in any case, so that their jobs run
 
     def add(self, name: str, content: str) -> str:
-        self.contents[path := f"{FOLDER}/{name}"] = content
+        self.contents[path := f"stamps/{name}"] = content
         return path
 
     def document(self, name: str, value: Any) -> str:
         """A file named after its content, so that a later config cannot change it under a job."""
-        return self.add(f"documents/{name}-{digest(value, 16)}.json", json.dumps(value))
+        self.contents[path := f"{DOCUMENTS}/{name}-{digest(value, 16)}.json"] = as_json(value)
+        return path
 
-    def write(self) -> None:
+    def write(self, folder: Path) -> None:
         for name, content in self.contents.items():
-            path = Path(name)
-            if not path.exists() or path.read_text(encoding="utf-8") != content:
+            path = folder / name
+            if name in self.due or not path.exists() or path.read_bytes() != content.encode():
                 write_text(path, content)
 
 
@@ -41,12 +42,8 @@ def content_hash(file: str) -> str:
     if not path.is_file():
         raise InputError(f"{file}: no such file. Paths are relative to {Path.cwd()}.")
     status = path.stat()
-    signature = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
-    memo = Path(FOLDER, "hashes", digest(str(path.resolve()), 16))
-    if memo.exists() and (known := read_json(memo))["signature"] == signature:
-        return known["sha256"]
-    sha256 = file_digest(path)
     # Some file systems keep whole seconds, and would not show a second edit within one.
-    if time.time() - status.st_ctime > 2:
-        write_json(memo, {"signature": signature, "sha256": sha256})
-    return sha256
+    if time.time() - status.st_ctime <= 2:
+        return file_digest(path)
+    key = path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+    return remembered(repr(key).encode(), lambda: file_digest(path))

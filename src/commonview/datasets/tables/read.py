@@ -92,10 +92,14 @@ def read_views(
     id : str or False, optional
         The column that holds the ids. False pairs the rows by position. By default the values
         must show which it is.
-    labels, groups, outcome : dict, optional
-        `file` and `column`, and that file's options.
+    labels : dict, optional
+        The samples' classes: `file` and `column`, and that file's options.
+    groups : dict, optional
+        The same for what makes samples dependent, such as the patient.
     covariates : dict, optional
         `file` and `columns`, and that file's options.
+    outcome : dict, optional
+        As `labels`, for a number.
     metadata : str, Path or dict, optional
         A file whose columns describe the samples, or a dict of `file` and its options.
 

@@ -4,70 +4,113 @@ import hashlib
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
 from threadpoolctl import ThreadpoolController
-from torch import Tensor
+from torch import Generator, Tensor
 
 from commonview.errors import CollapseWarning, DivergenceError, InputError
 from commonview.files import PathLike
-from commonview.methods.base import Embedding, Estimator, combine, correlations, unit_rows
+from commonview.methods.base import Estimator, seed_from
+from commonview.methods.declaring import estimator
 from commonview.methods.deep.branches import Branch
 from commonview.methods.deep.checkpoint import Checkpoint
+from commonview.methods.deep.devices import resolve_device
+from commonview.methods.deep.dropout import Dropout
 from commonview.methods.deep.head import Head
-from commonview.methods.deep.network import Network
+from commonview.methods.deep.network import Batch, Network
+from commonview.methods.deep.stack import Stack
 from commonview.methods.deep.trainer import Trainer
+from commonview.methods.embeddings import Embedding, combine, correlations, unit_rows
 from commonview.methods.views import Views, align
-from commonview.sources import code_digest
+from commonview.plugins import accepted
+from commonview.sources import Code
 
 # While training, the linear CCA behind a score is fitted on at most this many rows.
 SCORING_ROWS = 10_000
 _POOLS = ThreadpoolController()
 
 
-@dataclass(repr=False, eq=False)
+class Random(NamedTuple):
+    host: Generator  # for weights and the order of rows, the same on every device
+    noise: Generator  # for dropout and shifts
+
+
+@estimator
 class DeepEstimator(Estimator):
-    """Train one encoder per view to maximise the mean of the top canonical correlations.
+    """Train one encoder per view on a subclass's `loss`, and fit a linear CCA to their codes.
 
     Parameters
     ----------
-    n_components : the number of correlations.
-    hidden, activation : the hidden layers' widths, and "relu", "sigmoid" or "tanh".
-    epochs, batch_size : `batch_size=None` is full batch.
-    learning_rate, schedule : Adam's; "constant", or "one_cycle" to warm up and then anneal.
-    objective : "canonical", the papers', or "matched", which pairs the views' whitened outputs
-        one to one. With small batches, "matched" finds weak components that "canonical" loses.
-    covariance_ridge : added to the codes' covariances in the loss.
-    rademacher : the weight of the Core penalty, eq. 10. A good value depends on the network.
-    log_rademacher : the weight of its logarithm per layer, whose good values carry over.
-    top_k : the paper's K.
-    l1, l2 : the weights of Σ|w| and Σw² over all weight matrices.
-    dropout, input_dropout : rates for the encoders' hidden units and inputs.
-    early_stopping : keep the weights with the best mean of the last `smoothing` tuning scores.
-        Scores are taken every `score_every` epochs; training ends `patience` scores after the best.
-    validation_fraction : the rows held out for that, unless `fit` is given `tune` views.
-    precision : "bfloat16" trains the networks, never the CCA, in reduced precision, on a GPU or a
+    n_components : int
+        The number of correlations, and the dimension of the embedding.
+    hidden : list of int
+        The widths of the hidden layers.
+    activation : {"relu", "sigmoid", "tanh"}
+        Their nonlinearity.
+    epochs : int
+        The most passes over the training rows.
+    batch_size : int or None
+        The rows in a step. None is all of them.
+    learning_rate : float
+        Adam's.
+    schedule : {"constant", "one_cycle"}
+        "one_cycle" warms the learning rate up and then anneals it.
+    objective : {"canonical", "matched"}
+        "canonical" is the papers'. "matched" pairs the views' whitened outputs one to one, and
+        with small batches finds weak components that "canonical" loses.
+    covariance_ridge : float
+        Added to the codes' covariances in the loss.
+    rademacher : float
+        The weight of the Core penalty, eq. 10. A good value depends on the network.
+    log_rademacher : float
+        The weight of its logarithm per layer, whose good values carry over.
+    top_k : int
+        The penalty's K: how many neurons of a layer count.
+    l1 : float
+        The weight of Σ|w| over all weight matrices.
+    l2 : float
+        The weight of Σw² over them.
+    dropout : float
+        The share of the encoders' hidden units that a step leaves out.
+    input_dropout : float
+        The same for their inputs.
+    early_stopping : bool
+        Keep the weights that scored best on held-out rows.
+    validation_fraction : float
+        The share of rows held out for that, unless `fit` is given `tune` views.
+    patience : int
+        Training ends this many scores after the best.
+    smoothing : int
+        The number of successive scores that are averaged.
+    score_every : int
+        The epochs between scores.
+    precision : {"float32", "bfloat16"}
+        "bfloat16" trains the networks, never the CCA, in reduced precision, on a GPU or a
         processor with instructions for it.
-    cuda_graph : replay each step as a CUDA graph; for two dense views at full batch.
-    device : "cpu", "cuda", "cuda:N" or "auto".
-
-    `fit` also takes `tune` (held-out views, with `tune_covariates`),
-    `tune_score` (their embeddings → a score to
-    maximise; the mean correlation by default), `monitor` (training embeddings → named values
-    for the history), `checkpoint` (a file to save to and resume from) and `overwrite` (scale
-    float32 views in place, to save memory).
+    cuda_graph : bool
+        Replay each step as a CUDA graph; for two dense views at full batch.
+    device : {"cpu", "cuda", "cuda:N", "auto"}
+        Where to train. "auto" is a usable card if there is one.
+    random_state : int, RandomState or None
+        Seeds the weights, batches and dropout.
 
     Attributes
     ----------
-    correlations_ : on the training rows, so optimistic. `score` measures held-out rows.
-    history_ : one array per quantity, one entry per epoch.
-    encoder_weights_ : each view's encoder by name.
-    collapsed_ : None, or why the embedding means nothing.
-    n_iter_, best_epoch_
+    correlations_ : ndarray
+        On the training rows, so optimistic. `score` measures held-out rows.
+    history_ : dict of ndarray
+        The loss, its terms and any scores, with one entry per epoch.
+    encoder_weights_ : list of dict
+        Each view's encoder, as arrays by name.
+    n_iter_ : int
+        The epochs that were run.
+    best_epoch_ : int
+        The epoch whose weights were kept.
     """
 
     n_components: int = 2
@@ -95,58 +138,110 @@ class DeepEstimator(Estimator):
     precision: str = "float32"
     cuda_graph: bool = False
     device: str = "cpu"
-    random_state: int | None = 0
+    random_state: Any = 0
 
-    linear: ClassVar[bool] = False
+    deep: ClassVar[bool] = True
+    decodes: ClassVar[bool] = False
 
-    def _branches(self, views: dict[int, Tensor], device: torch.device) -> list[Branch]:
-        """Fresh encoders for these numbered views."""
+    def loss(self, batch: Batch) -> Tensor:
+        """Say what training minimises. The penalties on the weights are added to it.
+
+        Parameters
+        ----------
+        batch : Batch
+            Its `views`, `codes`, `correlation` and, with decoders, `reconstructions` and
+            `squared_error`.
+
+        Returns
+        -------
+        Tensor
+            A scalar.
+        """
         raise NotImplementedError
 
-    def _add_decoders(self, branches: list[Branch], device: torch.device) -> None:
-        """Only autoencoders have any."""
-
-    def _fit(
+    def fit(
         self,
-        arrays: list[np.ndarray],
+        views: Views,
+        y: Any = None,
+        *,
+        covariates: Any = None,
         tune: Views | None = None,
-        tune_score: Callable[[list[np.ndarray]], float] | None = None,
+        tune_covariates: Any = None,
+        tune_score: Callable[..., float] | None = None,
         monitor: Callable[[list[np.ndarray]], dict[str, float]] | None = None,
         checkpoint: Checkpoint | PathLike | None = None,
         overwrite: bool = False,
-        tune_covariates: Any = None,
-    ) -> None:
+    ) -> Self:
+        """Train the encoders, and then the linear CCA.
+
+        Parameters
+        ----------
+        views : list or dict of arrays or DataFrames
+        y : None
+        covariates : DataFrame, Series or array, optional
+            All three as in `Estimator.fit`.
+        tune : list or dict of arrays or DataFrames, optional
+            Held-out views to stop on, in place of `validation_fraction`.
+        tune_covariates : DataFrame, Series or array, optional
+            Their covariates.
+        tune_score : callable, optional
+            From their embeddings to a score to maximise; the mean correlation by default. If it
+            has an argument `training`, that is a function that gives the training embeddings.
+        monitor : callable, optional
+            From the training embeddings to a dict of values for `history_`.
+        checkpoint : str or Path, optional
+            A file to save progress to and resume from.
+        overwrite : bool
+            Scale float32 views in place, to save memory.
+
+        Returns
+        -------
+        self
+        """
+        tuning = {"tune": tune, "tune_covariates": tune_covariates, "tune_score": tune_score}
+        return self._fit_views(
+            views, covariates, **tuning, monitor=monitor, checkpoint=checkpoint, overwrite=overwrite
+        )
+
+    def _branches(self, views: dict[int, Tensor], random: Random) -> list[Branch]:
+        """Fresh encoders for these numbered views."""
+        raise NotImplementedError
+
+    def _stack(self, sizes: list[list[int]], dropout: float, random: Random) -> Stack:
+        return Stack(sizes, self.activation, Dropout(dropout, random.noise), random.host)
+
+    def _network(self, views: list[Tensor], random: Random) -> Network:
+        branches = self._branches(dict(enumerate(views)), random)
+        for branch in branches if self.decodes else []:
+            branch.decoder = self._stack([s[::-1] for s in branch.sizes(self.hidden)], 0, random)
+        return Network(branches, self, views, random.noise)
+
+    def _fit(self, arrays: list[np.ndarray], **options: Any) -> None:
+        tune, tune_score, checkpoint = (options[k] for k in ("tune", "tune_score", "checkpoint"))
         device = resolve_device(self.device)
         if tune_score and tune is None:
             raise InputError("tune_score needs the tune views that it scores.")
         self._fit_scalers(arrays)
-        views = self._tensors(arrays, overwrite and not self.manifold_components)
+        views = self._tensors(arrays, options["overwrite"] and not self.manifold_components)
         tune_views = []
         if tune is not None:
-            aligned = align(self.in_fitted_order(tune), self.feature_names_)
-            aligned.arrays = self._adjuster(aligned, tune_covariates, fewest=1)(slice(None))
+            aligned = align(self._in_fitted_order(tune), self.feature_names_)
+            aligned.arrays = self._adjuster(aligned, options["tune_covariates"], fewest=1)(
+                slice(None)
+            )
             tune_views = self._tensors(aligned.rows(aligned.complete()))
         if checkpoint is not None:
             checkpoint = self._keyed(checkpoint, views + tune_views)
-        with _isolated(self.random_state, device):
-            branches = self._branches(dict(enumerate(views)), device)
-            self._add_decoders(branches, device)
-            network = Network(branches, self, views, device)
+        with self._seeded(seed_from(self.random_state), device) as random:
+            network = self._network(views, random)
             data = network.pack(views)
-            rows, held_out = self._split(len(views[0]), network, tune_views, data)
-            if self.cuda_graph and not (
-                network.units == [self.n_components] * 2
-                and (self.batch_size or len(rows)) >= len(rows)
-            ):
-                raise InputError(
-                    "cuda_graph needs two views, n_components outputs and a full batch."
-                )
-            measure = self._measure(network, data, rows, held_out, tune_score, monitor)
-            trainer = Trainer(network, data, rows, measure)
+            rows, held_out = self._split(network, tune_views, data, random)
+            measure = self._measure(network, data, rows, held_out, tune_score, options["monitor"])
+            trainer = Trainer(network, data, rows, measure, random.host)
             try:
                 trainer.run(checkpoint)
                 codes = network.encode(data, torch.arange(len(views[0]), device=device))
-                head = Head(codes, network.units, network.correlation)
+                head = Head(codes, network.objective)
             except DivergenceError as error:
                 raise DivergenceError(
                     f"{type(self).__name__} diverged by epoch {trainer.epoch + 1}: {error}. "
@@ -160,20 +255,20 @@ class DeepEstimator(Estimator):
         self.history_ = {"epoch": np.arange(1, trainer.epoch + 1), **trainer.history}
         self.n_iter_, self.best_epoch_ = trainer.epoch, trainer.best_epoch
         self.encoder_weights_ = [
-            {name: tensor.cpu().numpy().copy() for name, tensor in branch.state(view).items()}
+            {
+                name: tensor.detach().cpu().numpy().copy()
+                for name, tensor in branch.state(view).items()
+            }
             for branch in trainer.network.branches
             for view in range(len(branch.features))
         ]
         self.code_means_ = np.split(head.mean, head.cuts)
-        self.weights_, self.mixing_, self.correlations_ = (
-            head.weights,
-            head.mixing,
-            head.correlations,
-        )
+        self.weights_, self.mixing_ = head.weights, head.mixing
+        self.correlations_ = head.correlations
         self.collapsed_ = head.collapse()
         if self.collapsed_:
             message = f"{type(self).__name__} collapsed: {self.collapsed_}. Weaken the penalties."
-            warnings.warn(message, CollapseWarning, stacklevel=4)
+            warnings.warn(message, CollapseWarning, stacklevel=6)
 
     def _tensors(self, arrays: list[Any], overwrite: bool = False) -> list[Any]:
         return [
@@ -182,10 +277,10 @@ class DeepEstimator(Estimator):
         ]
 
     def _split(
-        self, n: int, network: Network, tune: list[Tensor], data: list[Tensor]
+        self, network: Network, tune: list[Tensor], data: list[Tensor], random: Random
     ) -> tuple[Tensor, tuple[list[Tensor], Tensor] | None]:
         """The rows to train on, and the data and rows to score."""
-        rows = torch.arange(n, device=network.device)
+        rows = torch.arange(n := data[0].shape[1], device=network.device)
         if tune:
             return rows, (network.pack(tune), torch.arange(len(tune[0]), device=network.device))
         if not self.early_stopping:
@@ -193,7 +288,7 @@ class DeepEstimator(Estimator):
         count = max(round(n * self.validation_fraction), 3)
         if n - count < 3:
             raise InputError(f"{n} samples are too few to hold some out. Set early_stopping=False.")
-        order = torch.randperm(n).to(network.device)
+        order = torch.randperm(n, generator=random.host).to(network.device)
         return order[count:], (data, order[:count])
 
     def _measure(
@@ -209,17 +304,19 @@ class DeepEstimator(Estimator):
             return None
         sample = rows if monitor else rows[:: -(-len(rows) // SCORING_ROWS)]
 
+        def final(each: list[np.ndarray]) -> list[np.ndarray]:
+            return [unit_rows(z) for z in each] if self.unit_length else each
+
         def measure() -> dict[str, float]:
             codes = network.encode(data, sample)
-            head = Head(codes, network.units, network.correlation)
+            head = Head(codes, network.objective)
             scores = monitor(head.embed(codes)) | network.complexity() if monitor else {}
             if held_out:
                 each = head.embed(network.encode(*held_out))
                 scores["tune_score"] = scores["tune_correlation"] = correlations(each).mean()
                 if tune_score:
-                    scores["tune_score"] = tune_score(
-                        [unit_rows(z) for z in each] if self.unit_length else each
-                    )
+                    offered = {"training": lambda: final(head.embed(network.encode(data, rows)))}
+                    scores["tune_score"] = tune_score(final(each), **accepted(tune_score, offered))
             return scores
 
         return measure
@@ -228,7 +325,7 @@ class DeepEstimator(Estimator):
         if not isinstance(checkpoint, Checkpoint):
             checkpoint = Checkpoint(Path(checkpoint))
         settings = sorted((self.get_params(deep=False) | {"device": None}).items())
-        code = code_digest(type(self).__module__, __name__)
+        code = Code().digest(*(f"{each.__module__}:" for each in (type(self), DeepEstimator)))
         key = hashlib.sha256(repr((checkpoint.key, settings, code, torch.__version__)).encode())
         for x in views:
             key.update(repr(x.shape).encode())
@@ -237,50 +334,30 @@ class DeepEstimator(Estimator):
 
     def _project(self, arrays: list[Any]) -> Embedding:
         each: list[Any] = [None] * len(arrays)
-        cpu = torch.device("cpu")
-        with _isolated(0, cpu):
+        with self._seeded(0, torch.device("cpu")) as random:
             for i, x in enumerate(self._tensors(arrays)):
                 if x is not None:
-                    (branch,) = self._branches({i: x}, cpu)
+                    (branch,) = self._branches({i: x}, random)
                     for name, tensor in branch.state(0).items():
                         tensor.copy_(torch.tensor(self.encoder_weights_[i][name]))
-                    codes = branch.encoder.forward(branch.pack([x]).mT).flatten(0, 1).numpy()
+                    codes = branch.eval()(branch.pack([x]).mT).flatten(0, 1).numpy()
                     each[i] = (codes.T - self.code_means_[i]) @ self.weights_[i]
         return combine(each, self.mixing_), each
 
-    def _dtype(self, device: torch.device) -> torch.dtype:
-        """A processor that has to emulate bfloat16 is far quicker in float32."""
-        reduced = self.precision == "bfloat16"
-        if reduced and device.type == "cpu":
-            reduced = _has_bfloat16()
-        return torch.bfloat16 if reduced else torch.float32
+    def _runs_users_code(self) -> bool:
+        return not type(self).__module__.startswith("commonview.")
 
-
-def _has_bfloat16() -> bool:
-    found: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
-    return any(found.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
-
-
-def resolve_device(name: str) -> torch.device:
-    count = torch.cuda.device_count() if name != "cpu" and torch.cuda.is_available() else 0
-    device = torch.device(("cuda" if count else "cpu") if name == "auto" else name)
-    if device.type == "cuda" and (device.index or 0) >= count:
-        raise InputError(
-            f"device is '{name}', but torch {torch.__version__} sees {count} CUDA devices. "
-            "Use 'cpu' or 'auto', or check the driver and CUDA_VISIBLE_DEVICES."
-        )
-    return device
-
-
-@contextmanager
-def _isolated(seed: int | None, device: torch.device) -> Iterator[None]:
-    """Seed torch, leaving the caller's random state and settings as they were."""
-    cards = [device.index or 0] if device.type == "cuda" else []
-    # numpy's matrices here are tiny, and its idle threads would spin against torch's.
-    with torch.random.fork_rng(cards), torch.no_grad(), _POOLS.limit(limits=1, user_api="blas"):
-        seed = int(np.random.default_rng().integers(2**32)) if seed is None else seed
-        torch.default_generator.manual_seed(seed)
-        for card in cards:
-            with torch.cuda.device(card):
-                torch.cuda.manual_seed(seed)
-        yield
+    @contextmanager
+    def _seeded(self, seed: int, device: torch.device) -> Iterator[Random]:
+        """Generators of the fit's own. A user's code draws from torch's, so borrows those."""
+        borrow, cards = self._runs_users_code(), [device.index] * (device.type == "cuda")
+        # numpy's matrices here are tiny, and its idle threads would spin against torch's.
+        with (
+            torch.random.fork_rng(cards, borrow),
+            torch.no_grad(),
+            _POOLS.limit(limits=1, user_api="blas"),
+        ):
+            host = noise = torch.default_generator if borrow else Generator()
+            if cards:
+                noise = torch.cuda.default_generators[device.index] if borrow else Generator(device)
+            yield Random(host.manual_seed(seed), noise.manual_seed(seed))

@@ -3,8 +3,8 @@
 import numpy as np
 from torch import Tensor
 
-from commonview.methods.base import signs
 from commonview.methods.deep.objective import Correlation
+from commonview.methods.embeddings import signs
 from commonview.methods.linear import SAMPLES_PER_DIMENSION
 from commonview.methods.views import row_blocks
 
@@ -12,9 +12,9 @@ from commonview.methods.views import row_blocks
 class Head:
     """Fitted on codes shaped (units of all views, samples)."""
 
-    def __init__(self, codes: Tensor, units: list[int], objective: Correlation) -> None:
+    def __init__(self, codes: Tensor, objective: Correlation) -> None:
         z = codes.cpu().numpy()
-        n, k = z.shape[1], objective.k
+        n, k, units = z.shape[1], objective.k, objective.widths
         self.cuts = np.cumsum(units)[:-1]
         self.mean = z.mean(axis=1, dtype=float)
         centred = (z[:, rows] - self.mean[:, None] for rows in row_blocks(n, len(z)))

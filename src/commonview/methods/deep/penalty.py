@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+_MOST = math.exp(30)
+
 
 def log_constant(n_layers: int, x: Tensor) -> float:
     """The logarithm of T = 2^L · sqrt(ln(features) / samples) · max|X|.
@@ -20,103 +22,99 @@ def log_constant(n_layers: int, x: Tensor) -> float:
     return n_layers * math.log(2) + math.log(spread) / 2 + math.log(largest)
 
 
-def rademacher_bound(weights: Sequence[Tensor], x: Any, top_k: int = 1) -> Tensor:
-    """Eq. 9 for one encoder, as a differentiable float64 scalar.
+class LogProduct:
+    """The logarithm of eq. 9's product over layers, of all views at once.
 
-    Each layer's weights are shaped (inputs, neurons), and `x` is samples × features. A layer's
-    term is the sum, over its `top_k` (K) largest neurons, of a neuron's largest absolute weight.
+    A layer's term is the sum, over its K largest neurons, of a neuron's largest absolute weight.
+    `layers` are shaped (views, neurons, inputs), and lie in `flat`, which ends with a zero.
+    """
 
+    def __init__(self, flat: Tensor, layers: list[Tensor], top_k: int) -> None:
+        rows = [row for layer in layers for row in layer]
+        self.count, widest = len(rows), max(map(len, rows))
+        starts = torch.full((self.count, widest), len(flat) - 1, device=flat.device)
+        for own, row in zip(starts, rows, strict=True):
+            own[: len(row)] = row.storage_offset() + row.shape[1] * torch.arange(len(row))
+        largest = torch.zeros_like(starts)
+        parts = zip(layers, largest.split([len(layer) for layer in layers]), strict=True)
+        self.parts = [
+            (_array(w), _array(own[:, : w.shape[1]])) for w, own in parts if w.shape[2] > 1
+        ]
+        self.values, self.starts, self.largest = map(_array, (flat.detach(), starts, largest))
+        self.rows = _array(torch.arange(self.count, device=flat.device)[:, None] * widest)
+        self.flat, self.top_k = flat, min(int(top_k), widest)
+
+    def __call__(self, plus: float = 0.0) -> Tensor:
+        return _Kernel.apply(self.flat, self, plus)
+
+    def counted(self) -> Any:
+        """Layers × K: the places of the weights that count."""
+        for weights, largest in self.parts:
+            largest[...] = abs(weights).argmax(2)
+        places = self.starts + self.largest
+        sizes = -abs(self.values.take(places))
+        if self.top_k == 1:
+            return places.take(self.rows + sizes.argmin(1)[:, None])
+        order = sizes.argpartition(self.top_k - 1) if self.flat.is_cpu else sizes.argsort()
+        return places.take(self.rows + order[:, : self.top_k])
+
+
+def _array(x: Tensor) -> Any:
+    """On the CPU numpy shares the tensor's memory, and its calls cost a fifth as much."""
+    return x.numpy() if x.is_cpu else x
+
+
+class _Kernel(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, flat: Tensor, product: LogProduct, plus: float) -> Tensor:
+        xp: Any = np if flat.is_cpu else torch
+        ctx.flat, ctx.places = flat, product.counted()
+        weights = product.values.take(ctx.places)
+        terms = abs(weights).sum(1) + 1e-30
+        ctx.slopes = xp.sign(weights) / terms[:, None]
+        total = xp.asarray(xp.log(terms).sum() + plus, dtype=xp.float64)
+        return torch.from_numpy(total) if flat.is_cpu else total
+
+    @staticmethod
+    def backward(ctx: Any, outer: Tensor) -> tuple[Tensor | None, None, None]:
+        """So few weights count that, in training, their slopes go straight into `grad`."""
+        training = ctx.flat.is_leaf
+        gradient = ctx.flat.grad if training else torch.zeros_like(ctx.flat)
+        pull: Any = outer.item() if outer.is_cpu else outer.float()
+        if training:  # capped, so that Adam's squared gradients stay within float32
+            pull = min(pull, _MOST) if outer.is_cpu else pull.clamp(max=_MOST)
+        _array(gradient)[ctx.places] += ctx.slopes * pull
+        return None if training else gradient, None, None
+
+
+def rademacher_bound(weights: Sequence[Any], x: Any, top_k: int = 1) -> Tensor:
+    """Compute eq. 9 for one encoder.
+
+    A layer's term is the sum, over its K largest neurons, of a neuron's largest absolute weight.
+
+    Parameters
+    ----------
+    weights : list of Tensor or ndarray
+        Each layer's, shaped (inputs, neurons).
+    x : Tensor or ndarray
+        The encoder's input, samples × features.
+    top_k : int
+        The paper's K.
+
+    Returns
+    -------
+    Tensor
+        A differentiable float64 scalar.
+
+    Examples
+    --------
     >>> round(float(rademacher_bound([torch.tensor([[1.0, -3.0]] * 3)], torch.ones(4, 3))), 4)
     3.1444
     """
     if top_k < 1:
         raise ValueError(f"top_k must be at least 1, not {top_k}.")
-    neurons = [torch.as_tensor(w).abs().amax(dim=0).double() for w in weights]
-    terms = torch.stack([each.topk(min(top_k, len(each))).values.sum() for each in neurons])
-    return (
-        terms.clamp_min(1e-300).log().sum() + log_constant(len(terms), torch.as_tensor(x))
-    ).exp()
-
-
-class Penalty:
-    """Eq. 10 and its gradient for every layer of every view at once.
-
-    `layers` are slices of the flat parameters, each shaped (views, neurons, inputs). The loss is
-    `weight` times the bound plus `log_weight` times the mean logarithm of the layers' terms.
-    """
-
-    def __init__(
-        self,
-        flat: Tensor,
-        gradient: Tensor,
-        layers: list[Tensor],
-        constant: float,
-        top_k: int,
-        weight: float,
-        log_weight: float,
-    ) -> None:
-        self.constant, self.weight = constant, weight
-        count, widest = sum(len(each) for each in layers), max(each.shape[1] for each in layers)
-        self.top_k, self.log_weight = min(top_k, widest), log_weight / count
-        # The same code runs in torch on a GPU and in numpy on the CPU, where numpy shares the
-        # tensors' memory and its calls cost a fifth as much.
-        self.xp: Any = np if flat.is_cpu else torch
-        view: Any = Tensor.numpy if flat.is_cpu else Tensor.detach
-        end = max(int(each.storage_offset()) + each.numel() for each in layers)
-        size = torch.zeros_like(flat[:end])
-        # One row per layer and view. Short rows are padded with the zero that ends `flat`.
-        starts = torch.full((count, widest), len(flat) - 1, device=flat.device)
-        largest = torch.zeros_like(starts)
-        self.parts, row = [], 0
-        for each in layers:
-            views, neurons, inputs = each.shape
-            place, start = (
-                (slice(row, row := row + views), slice(neurons)),
-                int(each.storage_offset()),
-            )
-            starts[place] = torch.arange(start, start + each.numel(), inputs).view(views, neurons)
-            if inputs > 1:
-                self.parts.append(
-                    (view(size[start : start + each.numel()].view_as(each)), view(largest[place]))
-                )
-        self.rows = view(torch.arange(count, device=flat.device)[:, None] * widest)
-        self.flat, self.gradient, self.encoders = view(flat), view(gradient), view(flat[:end])
-        self.size, self.starts, self.largest = view(size), view(starts), view(largest)
-
-    def _top(self) -> tuple[Any, Any, Any]:
-        """Where each layer's K counted weights are, their values, and each layer's term."""
-        xp = self.xp
-        xp.abs(self.encoders, out=self.size)
-        for size, largest in self.parts:
-            largest[...] = size.argmax(2)
-        places = self.starts + self.largest
-        sizes = abs(self.flat.take(places))
-        if self.top_k == 1:
-            neurons = sizes.argmax(1)[:, None]
-        elif xp is np:
-            neurons = sizes.argpartition(-self.top_k)[:, -self.top_k :]
-        else:
-            neurons = sizes.topk(self.top_k).indices
-        neurons = neurons + self.rows
-        places = places.take(neurons)
-        return places, self.flat.take(places), sizes.take(neurons).sum(1) + 1e-30
-
-    def log_bound(self) -> float:
-        return float(self.xp.log(self._top()[2]).sum()) + self.constant
-
-    def add_gradient(self) -> Any:
-        """Add the gradient, and return the sum of the logarithms of the layers' terms."""
-        xp = self.xp
-        places, weights, terms = self._top()
-        log_product = xp.log(terms).sum()
-        pull = self.log_weight
-        if self.weight:
-            # Capped so that Adam's squared gradients stay within float32.
-            exponent = log_product + (self.constant + math.log(self.weight))
-            pull = pull + xp.exp(exponent - (exponent - 30) * (exponent > 30))
-        self.gradient[places] += xp.sign(weights) * (pull / terms)[:, None]
-        return log_product
-
-    def loss(self, log_product: Tensor) -> Tensor:
-        bound = (log_product.double() + self.constant).exp() if self.weight else 0
-        return self.weight * bound + self.log_weight * log_product
+    turned = [torch.as_tensor(w).double().T for w in weights]
+    flat = torch.cat([*(w.flatten() for w in turned), turned[0].new_zeros(1)])
+    parts = flat.detach()[:-1].split([w.numel() for w in turned])
+    layers = [part.view(1, *w.shape) for part, w in zip(parts, turned, strict=True)]
+    return LogProduct(flat, layers, top_k)(log_constant(len(layers), torch.as_tensor(x))).exp()

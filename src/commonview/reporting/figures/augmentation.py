@@ -3,7 +3,6 @@
 from matplotlib.figure import Figure
 
 from commonview.evaluation.selection import PROTOCOLS
-from commonview.registry import METRICS
 from commonview.reporting.figures.scores import against
 from commonview.reporting.figures.style import legend, panels
 from commonview.reporting.results import Results, describe_point
@@ -16,12 +15,12 @@ _PANELS = [
 
 
 def draw(results: Results) -> Figure:
-    metrics = results.study["metrics"]
-    metric = (results.study["select"] or {}).get("metric") or min(
-        metrics, key=lambda m: METRICS[m].needs != "labels"
+    metrics = results.study.metrics
+    metric = (results.study.select or {}).get("metric") or min(
+        metrics, key=lambda m: results.study.metrics[m].needs != "labels"
     )
     rows = results.headline.query("metric == @metric")
-    rows = rows.assign(kind=rows["method"].map(results.study["methods"]))
+    rows = rows.assign(kind=rows["method"].map(results.study.methods))
     if "n_components" not in rows:
         rows = rows.assign(
             n_components=rows["kind"].map(lambda kind: None if kind == "raw" else "as configured")
@@ -61,6 +60,6 @@ def draw(results: Results) -> Figure:
             "sd",
         )
         ax.set(title=title, xlabel=f"Components, {symbol}")
-    plots[0].set_ylabel(METRICS[metric].title)
+    plots[0].set_ylabel(results.study.metrics[metric].title)
     legend(figure, labelspacing=1)
     return figure

@@ -37,15 +37,14 @@ def draw(results: Results) -> Figure:
         for colour, (name, curve) in zip(COLOURS, rates(history).items(), strict=False):
             label, line = MEASURES[str(name)]
             top.plot(curve, line, color=colour, label=label)
-        metric = next(
-            (name for name in METRICS if name in history and name != "correlation"), "correlation"
-        )
+        known = {"correlation": METRICS["correlation"]} | results.study.metrics
+        metric = next((name for name in list(known)[1:] if name in history), "correlation")
         values = history.set_index("epoch")[metric].dropna()
         bottom.plot(values, color="0.2")
         for ax in (top, bottom):
-            best = values.idxmax() if METRICS[metric].higher_is_better else values.idxmin()
+            best = values.idxmax() if known[metric].higher_is_better else values.idxmin()
             ax.axvline(best, color="0.5", linewidth=1, label="Best epoch")
         top.set(title=results.describe(run), ylabel="Rate of change")
-        bottom.set(xlabel="Epoch", ylabel=METRICS[metric].title)
+        bottom.set(xlabel="Epoch", ylabel=known[metric].title)
     legend(figure)
     return figure

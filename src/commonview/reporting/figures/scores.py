@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from commonview.registry import METRICS
 from commonview.reporting.figures.style import legend, look, panels
 from commonview.reporting.results import AXIS_TITLES, SPLIT_TITLES, Results, describe_point
 
@@ -15,7 +14,7 @@ def draw(results: Results) -> Figure:
     rows = results.headline.query("view != 'factors'")
     axes = [axis for axis in results.shown_axes if rows[axis].nunique() > 1]
     # A method's own axis goes on x; the dataset's then gets a row of panels per value.
-    own = [axis for axis in axes if axis not in results.study["dataset_axes"]]
+    own = [axis for axis in axes if axis not in results.study.dataset_axes]
     x = next(iter(own or axes), None)
     across = [axis for axis in axes if axis != x and axis not in own]
     names = [
@@ -23,7 +22,7 @@ def draw(results: Results) -> Figure:
         for row in rows.to_dict("records")
     ]
     rows = rows.assign(series=names)
-    methods = list(results.study["methods"])
+    methods = list(results.study.methods)
     series = list(
         rows.iloc[rows["method"].map(methods.index).argsort(kind="stable")]["series"].unique()
     )
@@ -34,7 +33,9 @@ def draw(results: Results) -> Figure:
     )
     for ax, (_, group) in zip(plots, groups, strict=False):
         first = group.iloc[0]
-        measure = f"{METRICS[first['metric']].title}\n({SPLIT_TITLES[first['split']]})"
+        measure = (
+            f"{results.study.metrics[first['metric']].title}\n({SPLIT_TITLES[first['split']]})"
+        )
         ax.set_title(describe_point({axis: first[axis] for axis in across}))
         if x:
             against(ax, group, x, series, "ci95")

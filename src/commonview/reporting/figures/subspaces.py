@@ -12,8 +12,8 @@ from commonview.reporting.results import Results
 def draw(results: Results) -> Figure:
     found: dict[str, dict[int, np.ndarray]] = {"mcca": {}, "parafac2": {}}
     for run in results.first_runs:
-        kind = results.study["methods"][run["method"]]
-        if kind in found and run["data"] == results.first_runs[0]["data"]:
+        kind = results.study.methods[run.method]
+        if kind in found and run.data == results.first_runs[0].data:
             z = results.embeddings(run).read("train", ["shared"], 20_000).views["shared"]
             found[kind].setdefault(z.shape[1], z)
     figure, (left, right) = panels(2, size=(3.8, 3), extra=1)
