@@ -275,8 +275,10 @@ def test_a_batch_is_named_first_and_is_gone_once_it_is_a_covariate(project):
     assert page.index("Component 1 mostly follows 'batch'") < page.index("share at least 2")
     assert re.search("no evidence that the views share anything .*adjusted for batch", page)
     for study, low, high in (("plain", 0.3, 1), ("adjusted", -0.2, 0.2)):
-        scores = project.table(study, "summary").query("metric == 'correlation'")
-        assert scores["mean"].between(low, high).all()
+        scores = project.table(study, "summary").query(
+            "metric == 'correlation' and split == 'test'"
+        )
+        assert len(scores) and scores["mean"].between(low, high).all()
 
     embed = ["embed", "results/models/adjusted/cca.safetensors", "a=a.csv", "-o", "out.csv"]
     assert "--covariates" in command(project, *embed).stderr

@@ -54,17 +54,20 @@ class Session:
             self.models[about.name] = [
                 paths.model_file(about.name, run.method) for run in about.finals
             ]
-            if about.finals and not self._has_its_models(about.name):
-                plan.stamps.due |= {*plan.jobs["answer"][about.name].inputs["stamp"]}
 
-    def _has_its_models(self, study: str) -> bool:
-        """Which models a study gets depends on its fits, so they are no rule's outputs."""
-        with suppress(InputError, OSError):
-            absent = read_json(self.folder / paths.model_list(study))
-            return all(
-                absent[m] or (self.folder / paths.model_file(study, m)).exists() for m in absent
-            )
-        return False
+    def write_stamps(self) -> None:
+        """Which models a study gets depends on its fits, so their list is the rule's output.
+
+        Deleting a list that no longer holds makes that rule run.
+        """
+        self.plan.stamps.write(self.folder)
+        for study in self.models:
+            listed = self.folder / paths.model_list(study)
+            with suppress(InputError, OSError):
+                stored = [label for label, absent in read_json(listed).items() if not absent]
+                if all((self.folder / paths.model_file(study, m)).exists() for m in stored):
+                    continue
+            listed.unlink(missing_ok=True)
 
     def wanted(self) -> list[str]:
         """The answers, and a file of each fit that has lost one. Listing them all would be slow."""

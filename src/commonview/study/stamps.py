@@ -18,7 +18,6 @@ DOCUMENTS = "stamps/documents"
 class Stamps:
     def __init__(self) -> None:
         self.contents: dict[str, str] = {}
-        self.due: set[str] = set()  # to be rewritten in any case, so that their jobs run
 
     def add(self, name: str, content: str) -> str:
         self.contents[path := f"stamps/{name}"] = content
@@ -32,7 +31,7 @@ class Stamps:
     def write(self, folder: Path) -> None:
         for name, content in self.contents.items():
             path = folder / name
-            if name in self.due or not path.exists() or path.read_bytes() != content.encode():
+            if not path.exists() or path.read_bytes() != content.encode():
                 write_text(path, content)
 
 

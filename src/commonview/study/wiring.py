@@ -98,7 +98,7 @@ class Wiring:
             self.plan = Plan(load_config(config, workflow_root(), folders))
             self.session = Session(self.plan, self.folder)
             if workflow.is_main_process:
-                self.plan.stamps.write(self.folder)
+                self.session.write_stamps()
         self.gpu_keys = f".*/(?:{'|'.join(map(re.escape, sorted(self.plan.on_gpu)))})/.*"
         self.other_keys = f"(?!{self.gpu_keys}).+"
         if not workflow.modifier.is_main_snakefile():  # Snakemake ignores a module's handlers

@@ -188,7 +188,7 @@ class DeepEstimator(Estimator):
             From their embeddings to a score to maximise; the mean correlation by default. If it
             has an argument `training`, that is a function that gives the training embeddings.
         monitor : callable, optional
-            From the training embeddings to a dict of values for `history_`.
+            From the embeddings of `views` to a dict of values for `history_`.
         checkpoint : str or Path, optional
             A file to save progress to and resume from.
         overwrite : bool
@@ -302,14 +302,15 @@ class DeepEstimator(Estimator):
     ) -> Callable[[], dict[str, float]] | None:
         if not (held_out or monitor):
             return None
-        sample = rows if monitor else rows[:: -(-len(rows) // SCORING_ROWS)]
+        every = torch.arange(data[0].shape[1], device=network.device)
+        sample = every if monitor else rows[:: -(-len(rows) // SCORING_ROWS)]
 
         def final(each: list[np.ndarray]) -> list[np.ndarray]:
             return [unit_rows(z) for z in each] if self.unit_length else each
 
         def measure() -> dict[str, float]:
             codes = network.encode(data, sample)
-            head = Head(codes, network.objective)
+            head = Head(codes[:, rows] if monitor else codes, network.objective)
             scores = monitor(head.embed(codes)) | network.complexity() if monitor else {}
             if held_out:
                 each = head.embed(network.encode(*held_out))
