@@ -97,7 +97,7 @@ def test_drivers_have_the_signs_of_their_weights():
     ("model", "sizes", "needed"), [(CCA(2), [54, 3, 3], 6), (NETWORK, [10] * 8, 10)]
 )
 def test_too_few_groups_is_said_before_fitting(model, sizes, needed, monkeypatch):
-    monkeypatch.delattr("commonview.methods.base.Estimator.fit")
+    monkeypatch.delattr("commonview.methods.base.Estimator._fit_views")
     groups = np.repeat(np.arange(len(sizes)), sizes)
     with pytest.raises(InputError, match=f"too few groups for any finding: {len(sizes)}.*{needed}"):
         permutation_test(model, planted(len(groups))[0], groups=groups)
