@@ -12,9 +12,14 @@ SOURCE = Path(str(workflow.current_basedir)).parents[1] / "src"
 if (SOURCE / "commonview").is_dir():
     sys.path.insert(0, str(SOURCE))
 
+from commonview.errors import InputError
+from commonview.jobs.launch import message
 from commonview.study.wiring import Wiring
 
-PLAN = Wiring(workflow, config, WorkflowError, logger.warning)
+try:
+    PLAN = Wiring(workflow, config, WorkflowError, logger.warning)
+except (InputError, OSError) as error:
+    raise WorkflowError(message(error)) from None
 DOWNLOADS, DATASETS, FITS, SCORES = map(PLAN.stage, ["download", "dataset", "fit", "score"])
 EXPLANATIONS, TABLES, ANSWERS = map(PLAN.stage, ["explain", "aggregate", "answer"])
 FIGURES, PAGES = map(PLAN.stage, ["figure", "page"])

@@ -4,8 +4,7 @@ import inspect
 import re
 import shlex
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -93,12 +92,11 @@ class Wiring:
             m.name.lower() for m in workflow.deployment_settings.deployment_method
         }
         self.folder = Path(workflow.modifier.modify_path(RESULTS))  # an importer may move it
-        with self._explained():
-            folders = [Path(file).parent for file in workflow.configfiles]
-            self.plan = Plan(load_config(config, workflow_root(), folders))
-            self.session = Session(self.plan, self.folder)
-            if workflow.is_main_process:
-                self.session.write_stamps()
+        folders = [Path(file).parent for file in workflow.configfiles]
+        self.plan = Plan(load_config(config, workflow_root(), folders))
+        self.session = Session(self.plan, self.folder)
+        if workflow.is_main_process:
+            self.session.write_stamps()
         self.gpu_keys = f".*/(?:{'|'.join(map(re.escape, sorted(self.plan.on_gpu)))})/.*"
         self.other_keys = f"(?!{self.gpu_keys}).+"
         if not workflow.modifier.is_main_snakefile():  # Snakemake ignores a module's handlers
@@ -120,13 +118,15 @@ class Wiring:
         used = {file for job in fitting for file in self._ours(job.input)}
         if workflow.touch:
             return
-        with self._explained():
+        try:
             lock(Path(".snakemake"))
             if workflow.local_exec and not self.conda:
                 workers.start()
             for line in self.session.check_tables(built, used, workflow.local_exec):
                 self.say(line)
             self.session.tidy(built, workflow.execution_settings.keep_incomplete)
+        except (InputError, OSError) as error:
+            raise self.error(launch.message(error)) from None
 
     def end(self) -> None:
         for line in self.session.closing_lines():
@@ -135,13 +135,6 @@ class Wiring:
     def _ours(self, files: Any) -> list[str]:
         start = f"{self.folder}/"
         return [file.removeprefix(start) for file in map(str, files) if file.startswith(start)]
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (InputError, OSError) as error:
-            raise self.error(launch.message(error)) from None
 
 
 def _then(ours: Callable[[], None], theirs: Callable, log: Any) -> None:
