@@ -43,7 +43,7 @@ def intact(path: PathLike) -> Iterator[None]:
         yield
     except (InputError, FileNotFoundError, PermissionError):
         raise
-    except (OSError, ValueError, LookupError, TypeError) as error:
+    except (OSError, ValueError, LookupError, TypeError, SyntaxError) as error:
         raise InputError(f"{path} is damaged ({error}). Delete it, and run again.") from None
 
 

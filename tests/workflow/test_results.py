@@ -60,7 +60,7 @@ def test_a_failed_run_leaves_no_answer_of_the_config_before(finished):
 
 
 @pytest.mark.parametrize(
-    "pattern", ["scores/**/*.json", "loadings.parquet", "aligned/*/data.parquet"]
+    "pattern", ["scores/**/*.json", "loadings.parquet", "s/scores.png", "aligned/*/data.parquet"]
 )
 def test_a_damaged_intermediate_is_named_and_rebuilt_once_deleted(finished, pattern):
     before, path = finished.metrics("s"), finished.files(pattern)[0]

@@ -103,7 +103,7 @@ def _delegate(arguments: list[str]) -> int | None:
         worker.sendall(json.dumps([arguments, dict(os.environ)]).encode() + b"\n")
         if status := worker.recv(1):
             return status[0]
-    print("Error: the job was killed, perhaps for lack of memory.", file=sys.stderr)
+    print("Error: the job was killed, perhaps for lack of memory or disk space.", file=sys.stderr)
     return 137
 
 

@@ -2,12 +2,14 @@
 
 import base64
 import shlex
+from pathlib import Path
 
 import pandas as pd
 from jinja2 import Environment
+from PIL import Image
 
 from commonview import __version__
-from commonview.files import read_json
+from commonview.files import intact, read_json
 from commonview.limits import LEVEL
 from commonview.reporting.findings import findings
 from commonview.reporting.results import Results, describe_point
@@ -77,12 +79,7 @@ def _section(results: Results) -> dict:
         "remarks": data.samples.notes.get("remarks", []),
         "tables": tables,
         "figures": [
-            (
-                base64.b64encode(
-                    (results.folder / paths.figure_file(name, figure)).read_bytes()
-                ).decode(),
-                CAPTIONS[figure],
-            )
+            (_encoded(results.folder / paths.figure_file(name, figure)), CAPTIONS[figure])
             for figure in study.figures
         ],
         "models": models,
@@ -131,3 +128,9 @@ def _parts(results: Results) -> pd.DataFrame:
     own = parts.merge(real[["method", "component"]])
     table = own.pivot(index="view", columns="component", values="p_value").map("{:.2g}".format)
     return table.add_prefix("Component ").rename_axis("View").reset_index()
+
+
+def _encoded(figure: Path) -> str:
+    with intact(figure), Image.open(figure) as image:
+        image.load()
+    return base64.b64encode(figure.read_bytes()).decode()

@@ -1,6 +1,7 @@
 """The plan as Snakemake's rules see it. All that relies on Snakemake's internals is here."""
 
 import inspect
+import logging
 import re
 import shlex
 import sys
@@ -87,6 +88,7 @@ class Wiring:
 
     def __init__(self, workflow: Any, config: dict, error: type, say: Callable) -> None:
         self.workflow, self.error, self.say = workflow, error, say
+        logging.raiseExceptions = False  # on a full disk, each line logged would be a traceback
         self.environment = str(workflow_root() / "envs/commonview.yaml")
         self.conda = "conda" in {
             m.name.lower() for m in workflow.deployment_settings.deployment_method
