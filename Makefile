@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# The pinned torch has no build for a later Python.
+PYTHON ?= python$(shell cat .python-version)
 CORES ?= all
 BIN := .venv/bin
 
@@ -6,10 +7,10 @@ BIN := .venv/bin
 
 install: .venv/.installed
 
-.venv/.installed: pyproject.toml envs/requirements.txt envs/requirements-dev.txt
-	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed.")'
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+.venv/.installed: pyproject.toml $(wildcard envs/*)
+	$(BIN)/python -c 'import sys; assert sys.version_info >= (3, 14)' 2>/dev/null || $(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet -r envs/requirements-dev.txt -e .
+	$(BIN)/python -c 'import gensim' 2>/dev/null || envs/install-gensim.sh $(BIN)/python
 	touch $@
 
 run: install
@@ -30,7 +31,7 @@ bench: install
 	$(BIN)/python -m benchmarks $(ONLY)
 
 # It installs nothing, so that it runs on a node without a network.
-gpu-check: RUN := PYTHONPATH=src:. $(firstword $(wildcard $(BIN)/python) $(PYTHON))
+gpu-check: RUN := PYTHONPATH=src:. $(firstword $(wildcard $(BIN)/python) python3)
 gpu-check:
 	$(RUN) -c 'import sys, torch; sys.exit(not torch.cuda.is_available() and "torch sees no GPU.")'
 	$(RUN) -m pytest --noconftest tests/gpu

@@ -3,16 +3,16 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
+  - python=3.14
+  - gensim=4.4.0
   - pip
   - pip:
-      - anndata==0.12.6
+      - anndata==0.14.0
       - filelock==4.7.0
-      - gensim==4.4.0
       - jinja2==3.1.6
       - matplotlib==3.11.2
-      - mudata==0.3.10
-      - numpy==2.4.6
+      - mudata==0.4.2
+      - numpy==2.6.0
       - openpyxl==3.1.5
       - pandas==3.1.2
       - pooch==1.9.0
@@ -20,8 +20,8 @@ dependencies:
       - pyarrow==27.0.0
       - python-calamine==0.12.0
       - safetensors==0.8.0
-      - scikit-learn==1.9.1
-      - scipy==1.17.1
+      - scikit-learn==1.10.0
+      - scipy==1.18.1
       - seaborn==0.13.2
       - tabulate==0.10.0
       - tensorly==0.10.0

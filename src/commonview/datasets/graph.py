@@ -47,7 +47,9 @@ def skip_gram(paths: np.ndarray, dimensions: int, window: int, seed: int) -> np.
     try:
         from gensim.models import Word2Vec
     except ImportError:
-        raise InputError("Cora's views need gensim. Install it with: pip install gensim") from None
+        raise InputError(
+            "Cora's views need gensim. Run commonview's envs/install-gensim.sh."
+        ) from None
 
     # More workers would make the result depend on thread timing.
     model = Word2Vec(
