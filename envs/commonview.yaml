@@ -20,7 +20,7 @@ dependencies:
       - pyarrow==27.0.0
       - python-calamine==0.12.0
       - safetensors==0.8.0
-      - scikit-learn==1.10.0
+      - scikit-learn==1.9.1
       - scipy==1.18.1
       - seaborn==0.13.2
       - tabulate==0.10.0

@@ -15,7 +15,7 @@ N_TRAIN, N_TUNE, N_TEST = 50_000, 10_000, 10_000
 def _idx(path: Path) -> np.ndarray:
     content = gzip.decompress(path.read_bytes())
     shape = np.frombuffer(content, ">u4", count=content[3], offset=4)
-    return np.frombuffer(content, np.uint8, offset=4 + 4 * len(shape)).reshape(shape)
+    return np.frombuffer(content, np.uint8, offset=4 + 4 * len(shape)).reshape(shape.tolist())
 
 
 def build(

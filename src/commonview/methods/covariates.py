@@ -21,7 +21,7 @@ def are_codes(name: str, numbers: np.ndarray) -> bool:
         return False
     numbered = levels[0] in (0, 1) and levels[-1] - levels[0] < len(levels)
     balanced = counts.var() < counts.mean() / 4
-    return numbered or balanced or len(levels) <= 6 or bool(_CODE_NAME.search(name))
+    return bool(numbered or balanced or len(levels) <= 6 or _CODE_NAME.search(name))
 
 
 @dataclass

@@ -3,14 +3,13 @@
 import inspect
 import re
 from dataclasses import dataclass
-from typing import TypeVar, dataclass_transform
+from typing import dataclass_transform
 
-Kind = TypeVar("Kind", bound=type)
 _MERGED = ("Parameters", "Attributes")
 
 
 @dataclass_transform(eq_default=False)
-def estimator(kind: Kind) -> Kind:
+def estimator[Kind: type](kind: Kind) -> Kind:
     """Make a class's annotated fields its parameters, and complete its docstring.
 
     The class documents only what it adds. Its parents' parameters and attributes are filled in,

@@ -39,7 +39,7 @@ class Basis:
 
     def loadings(self, coefficients: np.ndarray) -> np.ndarray:
         """The covariance of the scaled features with these mixtures of the coordinates."""
-        if self.data is None:
+        if self.axes is not None:
             return self.axes @ coefficients
         return self._through_samples(coefficients, -1)
 

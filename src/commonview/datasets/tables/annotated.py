@@ -49,7 +49,8 @@ def open_annotated(source: Source, expected: Sequence[str]) -> dict[str, Opened]
 
 def _entry(entries: Any, name: str, kind: str, source: Source) -> Any:
     if name not in entries:
-        raise InputError(f"{source.file} has no {kind} '{name}'. {nearest(name, entries)}")
+        names = [key for key in entries if key]  # anndata lists X among the layers, as None
+        raise InputError(f"{source.file} has no {kind} '{name}'. {nearest(name, names)}")
     return entries[name]
 
 

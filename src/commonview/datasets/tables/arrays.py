@@ -42,7 +42,8 @@ def _variables(source: Source) -> dict[str, Any]:
             np.prod(shape, dtype=float) for _, shape, kind in io.whosmat(file) if kind != "sparse"
         )
         refuse_if_too_large(file, max(8 * sum(dense), Path(file).stat().st_size))
-        return {name: v for name, v in io.loadmat(file).items() if not name.startswith("__")}
+        variables = io.loadmat(file, spmatrix=False)
+        return {name: v for name, v in variables.items() if not name.startswith("__")}
     except (NotImplementedError, TypeError, IndexError, io.matlab.MatReadError) as error:
         raise InputError(
             f"{file} cannot be read ({error}). In MATLAB, save it anew with '-v7'."
