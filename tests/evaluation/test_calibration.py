@@ -10,10 +10,10 @@ LEVEL = 0.05
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
-def test_false_findings_are_rare_and_true_ones_common(name, request):
+def test_false_findings_are_rare_and_true_ones_common(name, request, monkeypatch):
     scenario = SCENARIOS[name]
     if scenario.real:
-        request.getfixturevalue("real_data")
+        monkeypatch.setattr("benchmarks.scenarios.MIRROR", request.getfixturevalue("real_data"))
     draws = 3 if name == "cells" else 16
     found = rates(name, range(draws))
     # Counts that a test of the promised level and power would exceed once in a thousand runs.
