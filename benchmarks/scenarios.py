@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.harness import MIRROR
-from commonview import CCA, DCCA, MCCA, PARAFAC2, read_views
+from commonview import CCA, DCCA, GFA, MCCA, PARAFAC2, GraphFusion, SparseCCA, read_views
 
 Draw = dict[str, Any]  # the views, and perhaps groups and covariates
 Generator = np.random.Generator
@@ -147,6 +147,40 @@ def batch_sparsity(rng: Generator) -> Draw:
     return {"views": [rng.poisson(r).astype(float) for r in rates], "covariates": batch}
 
 
+def counted(
+    n: int,
+    widths: tuple[int, ...],
+    mean: float,
+    noise_sd: float,
+    depth_sd: float = 0.7,
+    a: float = 0,
+) -> Callable:
+    """Poisson counts at one depth in both views. The sd are of logarithms, and so is the weight."""
+
+    def draw(rng: Generator) -> Draw:
+        logs = add_factor(rng, [noise_sd * x for x in noise(rng, n, widths)], 10, a)
+        depth = mean * rng.lognormal(0, depth_sd, (n, 1))
+        rates = [depth * rng.lognormal(-0.5, 1, x.shape[1]) * np.exp(x) for x in logs]
+        return {"views": [rng.poisson(r).astype(float) for r in rates]}
+
+    return draw
+
+
+def lacking(draw: Callable, share: float, sd: float = 0) -> Callable:
+    """That share of the samples lack one view. With `sd`, they are batches by which one."""
+
+    def fewer(rng: Generator) -> Draw:
+        data = draw(rng)
+        n, count = len(data["views"][0]), len(data["views"])
+        absent = np.where(rng.random(n) < share, rng.integers(count, size=n), count)
+        views = add_effects(rng, data["views"], absent, sd)
+        return data | {
+            "views": [np.where((absent == v)[:, None], np.nan, x) for v, x in enumerate(views)]
+        }
+
+    return fewer
+
+
 def with_noisy_rows(draw: Callable) -> Callable:
     def noisier(rng: Generator) -> Draw:
         views = draw(rng)["views"]
@@ -200,7 +234,8 @@ def shuffled(folder: str, *files: str) -> Callable:
     return draw
 
 
-WIDE = (500, 200)
+WIDE, VERY_WIDE, THREE = (500, 200), (5000, 2000), (40, 30, 20)
+AUTO, SPARSE = CCA(5, scaling="auto"), SparseCCA(2)
 TUMOURS = [f"train_{view}.csv.gz" for view in ("mrna", "mirna", "protein")]
 SCENARIOS = {
     "noise": Scenario("100 × (20 + 15), normal", planted(100, (20, 15))),
@@ -239,6 +274,54 @@ SCENARIOS = {
     "deep_groups": Scenario("DCCA, 20 groups of 6", grouped([6] * 20), model=NETWORK),
     "deep_batches": Scenario("DCCA, 30 batches of 5", batched(), model=NETWORK),
     "deep_counts": Scenario("DCCA, counts in two batches", batch_sparsity, model=NETWORK),
+    "depth": Scenario(
+        "Counts of mean 20 that share their depth, 200 × (50 + 30)",
+        counted(200, (50, 30), 20, 0),
+        model=AUTO,
+    ),
+    "depth_low": Scenario(
+        "The same of mean 1, overdispersed, 400 × (100 + 50)",
+        counted(400, (100, 50), 1, 0.5, 1),
+        model=AUTO,
+    ),
+    "depth_heavy": Scenario(
+        "The same with a few taxa dominant, 200 × (100 + 60)",
+        counted(200, (100, 60), 50, 1.5),
+        model=AUTO,
+    ),
+    "depth_text": Scenario(
+        "The same of mean 0.05, like words, 200 × (600 + 400)",
+        counted(200, (600, 400), 0.05, 0),
+        model=AUTO,
+    ),
+    "lacking": Scenario(
+        "MCCA, 150 × (40 + 30 + 20), each sample lacking a view",
+        lacking(planted(150, THREE), 1),
+        model=MCCA(5),
+    ),
+    "cohorts": Scenario(
+        "The same for half, in batches by the view that they lack",
+        lacking(planted(150, THREE), 0.5, 1),
+        model=MCCA(5),
+    ),
+    "gfa": Scenario(
+        "GFA, the same, with three factors in each view",
+        lacking(planted(150, THREE, own=0.5), 0.5, 1),
+        model=GFA(5),
+    ),
+    "graph": Scenario(
+        "Graph fusion, each view with its own classes", unequal_classes, model=GraphFusion(3)
+    ),
+    "sparse": Scenario("Sparse CCA, 100 × (5,000 + 2,000)", planted(100, VERY_WIDE), model=SPARSE),
+    "sparse_own": Scenario(
+        "Sparse CCA, 100 × (500 + 200), three factors in each view",
+        planted(100, WIDE, own=0.5),
+        model=SPARSE,
+    ),
+    "sparse_noisy_rows": Scenario(
+        "Sparse CCA, 3 noisy rows", rows_scaled(3, 5, WIDE), model=SPARSE
+    ),
+    "sparse_batches": Scenario("Sparse CCA, 30 batches of 5", batched(WIDE), model=SPARSE),
     "tumours": Scenario(
         "breast_tcga, mRNA and shuffled proteins", shuffled("breast_tcga", *TUMOURS[::2]), real=True
     ),
@@ -308,6 +391,51 @@ SCENARIOS = {
         "The same, and the third is one column", third_view(1, 1), 2, MCCA(5), outsider=2
     ),
     "insider": Scenario("The same, and the third has both factors", third_view(2), 2, MCCA(5)),
+    "depth_link": Scenario(
+        "Counts of mean 5, 200 × (50 + 30), m = 10, a = 0.3 in logarithms",
+        counted(200, (50, 30), 5, 0.3, a=0.3),
+        1,
+        AUTO,
+    ),
+    "lacking_link": Scenario(
+        "MCCA, each sample lacking a view, m = 10, a = 0.5",
+        lacking(planted(150, THREE, 10, 0.5), 1),
+        1,
+        MCCA(5),
+        drivers=10,
+    ),
+    "gfa_link": Scenario(
+        "GFA, half lacking a view, the same with three factors in each view",
+        lacking(planted(150, THREE, 10, 0.5, own=0.5), 0.5),
+        1,
+        GFA(5),
+        drivers=10,
+    ),
+    "sparse_link": Scenario(
+        "Sparse CCA, 100 × (5,000 + 2,000), m = 20, a = 0.6",
+        planted(100, VERY_WIDE, 20, 0.6),
+        1,
+        SPARSE,
+        0.8,
+        drivers=20,
+    ),
+    "sparse_pair": Scenario(
+        "Sparse CCA, 100 × (500 + 200), m = 1, a = 2", planted(100, WIDE, 1, 2), 1, SPARSE, 0.8
+    ),
+    "sparse_weak": Scenario(
+        "Sparse CCA, 160 × (12 + 9), m = 6, a = 0.35",
+        planted(160, (12, 9), 6, 0.35),
+        1,
+        SPARSE,
+        0.8,
+    ),
+    "sparse_weak_wide": Scenario(
+        "Sparse CCA, 60 × (500 + 200), m = 100, a = 0.2",
+        planted(60, WIDE, 100, 0.2),
+        1,
+        SPARSE,
+        0.0,
+    ),
     "deep_two": Scenario(
         "DCCA, 200 × (10 + 8), m = 3, a = 1.5 and 1.2",
         planted(200, (10, 8), 3, 1.5, 1.2),

@@ -8,6 +8,7 @@ dependencies:
   - pip
   - pip:
       - anndata==0.14.0
+      - faiss-cpu==1.16.1
       - filelock==4.7.0
       - jinja2==3.1.6
       - matplotlib==3.11.2

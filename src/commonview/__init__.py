@@ -31,10 +31,15 @@ if TYPE_CHECKING:
     from commonview.methods.deep.idccae import IDCCAE as IDCCAE
     from commonview.methods.deep.network import Batch as Batch
     from commonview.methods.deep.penalty import rademacher_bound as rademacher_bound
+    from commonview.methods.gfa import GFA as GFA
+    from commonview.methods.graph_baselines import SingleViews as SingleViews
+    from commonview.methods.graph_baselines import SpectralConcatenation as SpectralConcatenation
+    from commonview.methods.graph_fusion import GraphFusion as GraphFusion
     from commonview.methods.mcca import MCCA as MCCA
     from commonview.methods.parafac2 import PARAFAC2 as PARAFAC2
     from commonview.methods.pca import PCA as PCA
     from commonview.methods.raw import Raw as Raw
+    from commonview.methods.sparse_cca import SparseCCA as SparseCCA
     from commonview.methods.storage import load as load
     from commonview.methods.views import join_views as join_views
 
@@ -57,10 +62,14 @@ _EXPORTS = {
     "methods.deep.idccae": "IDCCAE",
     "methods.deep.network": "Batch",
     "methods.deep.penalty": "rademacher_bound",
+    "methods.gfa": "GFA",
+    "methods.graph_baselines": "SingleViews SpectralConcatenation",
+    "methods.graph_fusion": "GraphFusion",
     "methods.mcca": "MCCA",
     "methods.parafac2": "PARAFAC2",
     "methods.pca": "PCA",
     "methods.raw": "Raw",
+    "methods.sparse_cca": "SparseCCA",
     "methods.storage": "load",
     "methods.views": "join_views",
 }

@@ -20,6 +20,10 @@ class NotTestableError(InputError):
     """The significance test does not apply, or could find nothing."""
 
 
+class NoOverlapError(InputError):
+    """Too few samples have two views to compare them."""
+
+
 class TooLargeError(InputError):
     """A file that would not fit in this machine's memory."""
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
+from commonview.datasets.locations import BENCHMARKS
 from commonview.errors import InputError, nearest
 
 
@@ -72,9 +73,21 @@ DEVICE = Rule(
     ("auto", "cpu", "cuda"),
 )
 
+_OF_ONE_VIEW = (
+    "auto",
+    "standard",
+    "center",
+    "common",
+    "gaussian",
+    "counts",
+    "tfidf",
+    "log",
+    "binary",
+)
+
 METHOD_RULES = {
     "n_components": whole(1, 10_000),
-    "scaling": one_of("standard", "center", "gaussian", "joint_gaussian", "none"),
+    "scaling": one_of(*_OF_ONE_VIEW, "joint_gaussian", "none") | list_of(one_of(*_OF_ONE_VIEW), 2),
     "unit_length": FLAG,
     "manifold_components": whole(1, 1000) | NONE,
     "random_state": whole(0, 2**32 - 1) | RANDOM | NONE,
@@ -115,6 +128,8 @@ METHOD_RULES = {
     "cuda_graph": FLAG,
     "device": DEVICE,
     "n_neighbors": whole(2),
+    "n_selected": whole(1) | list_of(whole(1), 2) | one_of("auto"),
+    "n_subsamples": whole(0, 10_000),
 }
 RULES = METHOD_RULES | {
     # Datasets
@@ -137,6 +152,8 @@ RULES = METHOD_RULES | {
     "covariates": MAPPING | NONE,
     "outcome": MAPPING | NONE,
     "metadata": MAPPING | TEXT | NONE,
+    "folds": FLAG,
+    "set": one_of(*BENCHMARKS),
     # Metrics
     "matching": one_of("one_to_one", "majority"),
 }

@@ -3,7 +3,7 @@
 A target is "module:name". Its parameters and their defaults are those of its signature.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 
@@ -17,19 +17,37 @@ class Method:
     first: str | None = None  # the method whose embedding is this one's auxiliary view
     plugin: bool = False
     linear: bool = False  # filled in from the class
+    incomplete: bool = False  # learns from samples that lack a view
 
 
 METHODS = {
-    "raw": Method("commonview.methods.raw:Raw", "Raw", baseline=True),
-    "pca": Method("commonview.methods.pca:PCA", "PCA", baseline=True),
+    "raw": Method("commonview.methods.raw:Raw", "Raw", baseline=True, incomplete=True),
+    "pca": Method("commonview.methods.pca:PCA", "PCA", baseline=True, incomplete=True),
+    "best_view": Method(
+        "commonview.methods.graph_baselines:SingleViews",
+        "Best single view",
+        baseline=True,
+        incomplete=True,
+    ),
+    "spectral": Method(
+        "commonview.methods.graph_baselines:SpectralConcatenation",
+        "Spectral concatenation",
+        baseline=True,
+        incomplete=True,
+    ),
     "cca": Method("commonview.methods.cca:CCA", "CCA"),
-    "mcca": Method("commonview.methods.mcca:MCCA", "MCCA"),
+    "mcca": Method("commonview.methods.mcca:MCCA", "MCCA", incomplete=True),
+    "sparse_cca": Method("commonview.methods.sparse_cca:SparseCCA", "Sparse CCA", incomplete=True),
+    "gfa": Method("commonview.methods.gfa:GFA", "GFA", incomplete=True),
     "parafac2": Method("commonview.methods.parafac2:PARAFAC2", "PARAFAC2"),
     "augmented_mcca": Method(
         "commonview.methods.augmented:AugmentedMCCA", "MCCA + aux", first="parafac2"
     ),
     "augmented_parafac2": Method(
         "commonview.methods.augmented:AugmentedPARAFAC2", "PARAFAC2 + aux", first="mcca"
+    ),
+    "graph_fusion": Method(
+        "commonview.methods.graph_fusion:GraphFusion", "Graph fusion", incomplete=True
     ),
     "dcca": Method("commonview.methods.deep.dcca:DCCA", "DCCA", deep=True),
     "core_dcca": Method("commonview.methods.deep.dcca:DCCA", "CoreDCCA", deep=True, core=True),
@@ -43,7 +61,13 @@ METHODS = {
 # The classes that a model's file may name.
 _STORED = [method.target for method in METHODS.values()] + [
     f"commonview.methods.{part}"
-    for part in ("adapter:Adapter", "scaling:Scaler", "covariates:Adjustment")
+    for part in (
+        "adapter:Adapter",
+        "scaling:Scaler",
+        "preparation:Preparation",
+        "gfa_solver:Loadings",
+        "covariates:Adjustment",
+    )
 ]
 STORED = {target.partition(":")[2]: target for target in _STORED}
 # The Core penalty's strength when the config gives neither of its weights.
@@ -120,6 +144,8 @@ class Data:
     folds: bool = False  # seeds are folds of the same samples
     shows_training: bool = False  # its paper scores the training rows
     plugin: bool = False
+    scaling: str | None = None  # for all methods, in place of their own defaults
+    only_file: str | None = None  # of its source, with the parameters filled in
 
 
 _DEEP = ("raw", "pca", "cca", "dcca", "dccae", "core_dccae")
@@ -138,6 +164,7 @@ _CLUSTERED: dict[str, Any] = {
     "methods": ("raw", "mcca", "parafac2", "augmented_mcca", "augmented_parafac2"),
     "seeds": 10,
 }
+_CLUSTERING = ("raw", "best_view", "spectral", "mcca", "gfa", "graph_fusion")
 _BANDS = ("first_bands", "last_bands")
 _CORA = {
     f"{name}_{size}": Part(f"commonview.datasets.cora:{name}", True, {"dimensions": size})
@@ -227,6 +254,19 @@ DATASETS = {
         parts={"accidents": Part("commonview.datasets.rail:accidents")},
         **_CLUSTERED,
     ),
+    "multiview": Data(
+        "commonview.datasets.multiview:build",
+        (2000, 10_000),
+        (),
+        _CLUSTERED["metrics"],
+        _CLUSTERING,
+        ("scores",),
+        n_components=None,
+        seeds=3,
+        source="multiview",
+        scaling="auto",
+        only_file="{set}.mat",
+    ),
     "tables": Data(
         "commonview.datasets.tables.folds:build",
         (0, 0),
@@ -236,7 +276,7 @@ DATASETS = {
             "first_correlation": {},
             "classifier_accuracy": {"splits": ["tune", "test"]},
         },
-        ("raw", "pca", "cca", "parafac2"),
+        ("raw", "pca", "cca", "sparse_cca", "gfa"),
         ("scores", "components", "loadings", "embeddings", "training"),
         ("splits",),
         n_components=None,
@@ -244,8 +284,18 @@ DATASETS = {
         parts={"aligned": Part("commonview.datasets.tables.align:align")},
         whole="aligned",
         folds=True,
+        scaling="auto",
     ),
 }
+# `tables` with `folds: false`.
+UNSPLIT_TABLES = replace(
+    DATASETS["tables"],
+    metrics=_CLUSTERED["metrics"] | {"correlation": {}},
+    methods=_CLUSTERING,
+    has=(),
+    seeds=3,
+    folds=False,
+)
 # What is assumed of a plug-in's dataset, which is not known until it is built.
 PLUGGED_DATA = Data(
     "",

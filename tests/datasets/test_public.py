@@ -10,7 +10,7 @@ from pyarrow import csv
 from scipy import sparse
 
 from commonview import CCA
-from commonview.datasets import cora, graph, occlusion, rail, store, synthetic
+from commonview.datasets import cora, graph, multiview, occlusion, rail, store, synthetic
 from commonview.datasets.locations import SOURCES, verify
 from commonview.evaluation.clustering import accuracy, k_means
 from commonview.evaluation.spectral import spectral_clusters
@@ -40,7 +40,7 @@ def files_of(name, request, tmp_path):
     return {file: mirror / source / file for file in SOURCES[source]}
 
 
-@pytest.mark.parametrize("name", [name for name in DATASETS if name != "tables"])
+@pytest.mark.parametrize("name", [name for name in DATASETS if DATASETS[name].views])
 def test_every_dataset_is_as_registered_and_follows_its_seed(name, request, tmp_path):
     data, files = DATASETS[name], files_of(name, request, tmp_path)
     parameters = defaults(data.target) | QUICK.get(name, {})
@@ -67,6 +67,17 @@ def test_every_dataset_is_as_registered_and_follows_its_seed(name, request, tmp_
         assert np.array_equal(x, other.views[view]) != data.seeded
     if name in ("mfeat", "salinas_a", "indian_pines"):
         assert list(Counter(first.labels).values()) == [data.shape[0] // 7] * 7
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "widths"),
+    [("BBCSport", (544, 5), [3183, 3203]), ("100Leaves", (1600, 100), [64, 64, 64])],
+)
+def test_a_benchmark_has_its_published_size_and_shuffled_rows(name, shape, widths, request):
+    data = multiview.build(files_of("multiview", request, None), 0, set=name)
+    assert (len(data), data.notes["n_components"]) == shape
+    assert [x.shape[1] for x in data.views.values()] == widths
+    assert (np.diff(data.labels) != 0).mean() > 0.5
 
 
 def test_a_stored_dataset_reads_back_by_split_across_row_groups(tmp_path, monkeypatch):

@@ -137,10 +137,11 @@ def test_arrays_and_headerless_files_are_matched_by_position():
     assert list(data.labels[:3]) == ["1", "2", "1"]
 
 
-def test_samples_missing_from_a_view_are_counted_and_named():
+def test_samples_missing_from_a_view_are_kept_and_named():
     data = read(text=A.drop(["007", "011"]).to_csv())
-    assert_array_equal(data.views["b"], B.drop(["007", "011"]))
-    assert "Samples that lack a view (2 of 20) were left out: 007, 011." in data.notes["remarks"]
+    assert_array_equal(data.views["b"], B.loc[data.ids])
+    assert list(data.ids[np.isnan(data.views["a"]).all(axis=1)]) == ["007", "011"]
+    assert "a is missing for 2 of 20 samples: 007, 011." in data.notes["remarks"]
 
 
 def test_labels_kept_in_a_view_are_not_its_features():

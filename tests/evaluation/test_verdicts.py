@@ -34,7 +34,7 @@ def explanation(
         test.assign(**columns),
         pd.DataFrame(parts, columns=["view", "component", "p_value"]),
         pd.DataFrame(features, columns=["view", "feature", "component", "loading", "driver"]),
-        pd.DataFrame(),
+        pd.DataFrame({"view": list(views), "scaling": "standard"}),
         pd.DataFrame([(1, *row, 1e-6) for row in follows], columns=COLUMNS),
     )
 

@@ -36,6 +36,7 @@ def model(request):
         return Adapter(PairedAxes())
     method = METHODS[request.param]
     quick = {"epochs": 15, "hidden": (8,)} if method.deep else {}
+    quick |= {"n_components": 2} if request.param == "gfa" else {}
     return locate(method.target)(**quick | (CORE_DEFAULT if method.core else {}))
 
 
@@ -116,7 +117,9 @@ def test_a_clone_gives_the_same_numbers_and_leaves_the_input_alone(model):
     assert_array_equal(views[0], VIEWS[0])
 
 
-@pytest.mark.parametrize("scaling", ["standard", "center", "gaussian", "joint_gaussian", "none"])
+@pytest.mark.parametrize(
+    "scaling", ["standard", "center", "gaussian", "joint_gaussian", "none", ["log", "auto"]]
+)
 def test_a_saved_model_loads_whole(model, scaling, tmp_path):
     model.set_params(scaling=scaling).fit(frames(VIEWS)).save(tmp_path / "model")
     loaded = load(tmp_path / "model", method=PairedAxes)
@@ -132,6 +135,8 @@ def test_a_view_embeds_without_the_others(model):
 
 
 def test_a_missing_cell_takes_the_training_mean(model):
+    if isinstance(model, commonview.GFA):
+        pytest.skip("it leaves the cell out of the likelihood, which test_gfa.py checks")
     model.fit(VIEWS)
     holed, filled = VIEWS[0][:5].copy(), VIEWS[0][:5].copy()
     holed[2, 1], filled[2, 1] = np.nan, VIEWS[0][:, 1].mean()
@@ -201,7 +206,8 @@ def test_a_leftover_row_number_is_no_feature(name):
 def test_a_row_of_nan_is_a_sample_that_lacks_the_view(model):
     x, y = VIEWS[0].copy(), VIEWS[1].copy()
     y[:50], x[49] = np.nan, np.nan
-    complete = clone(model).fit([x[50:], y[50:]])
+    used = np.arange(200) != 49 if model.fewest_views == 1 else np.arange(200) >= 50
+    complete = clone(model).fit([x[used], y[used]])
     embedded = model.fit_transform([x, y])
     assert_allclose(embedded[50:], complete.transform([x[50:], y[50:]]), atol=1e-4)
     assert_allclose(embedded[:49], complete.transform([x[:49], None]), atol=1e-4)
@@ -268,6 +274,11 @@ def test_every_built_in_parameter_has_a_rule(entry):
         "seed",
         "case",
     }
+
+
+@pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
+def test_the_registry_knows_which_methods_need_complete_samples(method):
+    assert method.incomplete == (locate(method.target).fewest_views is not None)
 
 
 @pytest.mark.parametrize("name", commonview.__all__)

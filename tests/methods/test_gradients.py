@@ -180,6 +180,7 @@ def reference_loss(model, network, views):
 def test_the_whole_loss_and_its_gradient_match_autograd(model, widths):
     torch.manual_seed(0)
     arrays, _ = planted(40, widths)
+    model.scaling_ = [model.scaling] * len(arrays)
     model._fit_scalers(arrays)
     views = model._tensors(arrays)
     network = model._network(views, Random(torch.default_generator, torch.default_generator))
@@ -204,6 +205,7 @@ def test_the_whole_loss_and_its_gradient_match_autograd(model, widths):
 
 def test_every_parameter_starts_at_a_multiple_of_16_bytes():
     model, (arrays, _) = DCCAE(image_shape=(2, 3), filters=(3, 5), hidden=(7,)), planted()
+    model.scaling_ = [model.scaling] * len(arrays)
     model._fit_scalers(arrays)
     with torch.no_grad():
         network = model._network(model._tensors(arrays), Random(*[torch.Generator()] * 2))

@@ -69,6 +69,7 @@ rule aggregate:
         runs="results/tables/{key}/runs.parquet",
         summary=[shown("summary"), *multiext("results/tables/{key}/summary", ".md", ".tex")],
         table=[shown("table"), *multiext("results/tables/{key}/table", ".md", ".tex")],
+        ranks=multiext("results/tables/{key}/ranks", ".csv", ".md", ".tex"),
     log:
         "logs/aggregate/{key}.log",
     localrule: True
@@ -78,7 +79,8 @@ rule aggregate:
         job=TABLES.job,
     shell:
         "{params.job} --study {input.study:q} --metrics {output.metrics:q} --runs {output.runs:q} "
-        "--summary {output.summary:q} --table {output.table:q} > {log:q} 2>&1"
+        "--summary {output.summary:q} --table {output.table:q} --ranks {output.ranks:q} "
+        "> {log:q} 2>&1"
 
 
 rule answer:

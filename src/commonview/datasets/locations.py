@@ -87,4 +87,22 @@ SOURCES = {
         "https://home.ttic.edu/~klivescu/XRMB_data/full/",
         "http://ttic.edu/livescu/XRMB_data/full/",
     ),
+    "multiview": _each(
+        {
+            "100Leaves.mat": "4af6d9f6588a720df763580d273dc08014476ac5f64570b0bada8b63b9952f45",
+            "3Sources.mat": "8a94f0e554c5782bc87561314f1bad8ca206910125734f4dbe2492956528c9ae",
+            "BBCSport.mat": "98dbf2c405c132cc7e6558fd5da904626e7069915c510392e71baeaf4925d708",
+            "Handwritten.mat": "6092a69891afa22785bffd5a4348f52d49a764aa5d40751ec2c4dc0f6ed48a44",
+            "MSRC-v5.mat": "3b3adfad0b4e484cef1c1ecd64ec887ddde9f7655ed638e2fee1f047ae2c9ff0",
+            "Movies.mat": "7922e27da06361c0d74b5dd6477e6485d1f73a96cf0164e280e5b38864ffcbad",
+            "Prokaryotic.mat": "20471598a8c819fb35e94f102cda4300a3b4f2cd185d3cbe0ea06e0349a7ed7c",
+            "ProteinFold.mat": "07522212f7fab626684ab07b030b47902a5ae75d1b4215ec947e919dcfe05dcf",
+            "Reuters-1200.mat": "cf549b72a66d7418a639a940899993c052bab9ec868fd493451cf85cd0d81d14",
+            "WebKB.mat": "a1a3e7c50dac79ade224d556e1ff371a190fbb56c174eadfe05bad74bcec52ea",
+            "Wikipedia-test.mat": "c31d313a4e0e2ad699446782ac492119bc57e8b23ce620e4326cafb560870552",
+        },
+        "https://raw.githubusercontent.com/ChuanbinZhang/Multi-view-datasets/"
+        "03ead31e6538322e4e0701c3c28a01595c1a015d/",
+    ),
 }
+BENCHMARKS = [name.removesuffix(".mat") for name in SOURCES["multiview"]]

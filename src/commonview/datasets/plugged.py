@@ -10,11 +10,11 @@ import pandas as pd
 from commonview.datasets.store import SPLITS, Dataset
 from commonview.datasets.tables.folds import split
 from commonview.errors import InputError
-from commonview.methods.views import align
+from commonview.methods.views import align, presence
 
 
 def as_dataset(built: Any, target: str, seed: int) -> Dataset:
-    """Samples that lack a view are left out. Unless some are held out, the seed picks a fold."""
+    """Unless some samples are held out, the seed picks a fold."""
     if isinstance(built, list | tuple):
         built = {f"view_{i}": view for i, view in enumerate(built)}
     data = Dataset(dict(built)) if isinstance(built, Mapping) and built else built
@@ -37,5 +37,6 @@ def as_dataset(built: Any, target: str, seed: int) -> Dataset:
     arrays = [x.astype(np.result_type(x, np.float32)) for x in aligned.arrays]
     views = dict(zip(names, arrays, strict=True))
     features = dict(zip(names, aligned.names, strict=True))
-    data = replace(data, views=views, features=features, **columns).rows(aligned.complete())
+    data = replace(data, views=views, features=features, **columns).rows(aligned.having(1))
+    data.mark_incomplete(presence(list(data.views.values())))
     return replace(data, split=split(data, seed)) if {*data.split} == {"train"} else data

@@ -21,8 +21,12 @@ import pyarrow.parquet as pq
 from commonview.errors import InputError
 from commonview.files import PathLike, atomic, intact
 
-FORMAT_VERSION = 2  # version 1 has no covariates or related columns, and reads the same
+FORMAT_VERSION = (
+    2  # version 1 has no covariates, related columns or missing views, and reads the same
+)
 SPLITS = ("train", "tune", "test")
+# Where some samples lack a view: the related column that numbers the sets of views that they have.
+VIEWS_HELD = "views:"
 _CELLS_PER_GROUP = 2**21
 
 
@@ -89,6 +93,12 @@ class Dataset:
             labels=None if self.labels is None else self.labels[which],
             groups=None if self.groups is None else self.groups[which],
         )
+
+    def mark_incomplete(self, present: np.ndarray) -> None:
+        """Note which samples lack a view. `present` is views × samples."""
+        if not present.all():
+            self.related[VIEWS_HELD] = np.unique(present, axis=1, return_inverse=True)[1].ravel()
+            self.notes = self.notes | {"incomplete": int((~present.all(axis=0)).sum())}
 
     def blocks(self) -> Iterator["Dataset"]:
         width = sum(x.shape[1] for x in self.views.values())

@@ -28,10 +28,13 @@ def q_values(
         others = np.sum([z * taking_part[:, i] for i, z in enumerate(held.each) if i != v], axis=0)
         if not len(tested := np.flatnonzero(taking_part[:, v] & others.any(axis=0))):
             continue
-        rows = IndependentRows(apart.units[held.rows], held.design, [others[:, tested]])
-        scores = unit_rows(rows(others[:, tested]).T)
+        if (has := held.present[v, held.rows]).sum() < 5:
+            continue
+        design, others = None if held.design is None else held.design[has], others[has][:, tested]
+        rows = IndependentRows(apart.units[held.rows[has]], design, [others])
+        scores = unit_rows(rows(others).T)
         for columns in row_blocks(x.shape[1], len(held.rows)):
-            part = x[held.rows, columns].astype(float)
+            part = x[held.rows[has], columns].astype(float)
             mean = np.nansum(part, axis=0) / np.maximum((~np.isnan(part)).sum(axis=0), 1)
             part = rows(np.nan_to_num(part - mean))
             for j, score in zip(tested, scores, strict=True):

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from commonview.errors import InputError, NotTestableError, PluginError
@@ -16,6 +15,7 @@ from commonview.evaluation.samples import Samples
 from commonview.evaluation.significance import MOST_HELD_OUT, PermutationResult, assess, untested
 from commonview.limits import LEVEL
 from commonview.methods.base import Estimator
+from commonview.methods.gfa import GFA
 from commonview.methods.parafac2 import Alternating
 from commonview.methods.views import Views
 
@@ -34,11 +34,13 @@ class Explanation:
     loadings : DataFrame
         Each feature's correlation with each component, whether it is a `driver`, and its `q_value`.
         `low`, `high` and `stability` are its range and the share of refits that keep its sign.
+        `SparseCCA` adds its `weight` and `selection_frequency`.
     variance : DataFrame
-        The share of each view's standardised variance that a component adds to those before it.
+        The share of each view's standardised variance that a component adds to those before it, or
+        `GFA`'s own shares. `scaling` is the view's.
     follows : DataFrame
         The `share` of each component's variance that a column of metadata, a view's row totals or
-        missing cells, or the order of the rows accounts for.
+        missing cells, lacking a view, or the order of the rows accounts for.
     """
 
     significance: pd.DataFrame
@@ -85,7 +87,7 @@ def explain(
         )
     check_is_fitted(model)
     samples = Samples.of(
-        model._in_fitted_order(views), groups, covariates, model.scaling, model.feature_names_
+        model, model._in_fitted_order(views), groups, covariates, model.feature_names_
     )
     variables = [("order", "", np.flatnonzero(samples.used))]
     if metadata is not None:
@@ -137,9 +139,18 @@ def explain_samples(
         _crossed(_features(views, model.feature_names_), components).assign(
             **_loadings(model, samples, test, features, shared, n_bootstrap)
         ),
-        by_view.assign(variance_explained=loadings.added_variance(features, shared).ravel()),
+        by_view.assign(
+            variance_explained=_variance(model, features, shared).ravel(),
+            scaling=np.repeat(samples.scalings, len(order)),
+        ),
         follows.follows(shared, [*variables, *follows.of_views(views)]),
     )
+
+
+def _variance(model: Any, features: list[np.ndarray], shared: np.ndarray) -> np.ndarray:
+    if isinstance(model, GFA):
+        return model.variance_explained_
+    return loadings.added_variance(features, shared)
 
 
 def _crossed(table: pd.DataFrame, components: dict[str, np.ndarray]) -> pd.DataFrame:
@@ -169,8 +180,9 @@ def _loadings(
         taking_part = test.view_p_values[np.argsort(test.components)] <= LEVEL
         q = np.vstack(q_values(samples.apart, test.held, taking_part, each))
     columns = {"loading": found, "driver": q <= FALSE_DISCOVERIES, "q_value": q}
+    columns |= {name: np.vstack(own) for name, own in model._feature_columns().items()}
     if n_bootstrap:
-        estimator = clone(model)
+        estimator = samples.for_refits(model)
         if isinstance(estimator, Alternating):  # resampling moves a loading far more than a start
             estimator.n_init, estimator.tol = 1, max(estimator.tol, 1e-6)
         refits = loadings.bootstrap(estimator, samples.adjusted, shared, samples.units, n_bootstrap)

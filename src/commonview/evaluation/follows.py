@@ -24,9 +24,11 @@ def of_views(views: Mapping[str, np.ndarray]) -> Iterator[Variable]:
                 np.isnan(x[rows]).mean(axis=1),
                 np.nansum(x[rows], axis=1, dtype=float),
             )
+        holes[holes == 1] = np.nan
         if x.shape[1] >= _FEWEST_FOR_A_TOTAL and not _is_dominated(x):
             yield "total", name, totals / (1 - holes)
         yield "missing", name, holes
+        yield "lacking", name, np.isnan(holes).astype(float)
 
 
 def _is_dominated(x: np.ndarray) -> bool:

@@ -14,6 +14,7 @@ from sklearn.base import clone
 from commonview.errors import InputError
 from commonview.methods.covariates import without
 from commonview.methods.embeddings import correlations, standardised
+from commonview.methods.views import presence
 
 ENOUGH_ROWS = 5000
 CUTS = (0.4, 0.6, 0.8, 1.0)
@@ -24,6 +25,7 @@ class HeldOut:
     rows: np.ndarray
     folds: np.ndarray  # of those rows
     fits: list[list[np.ndarray]]  # for each fold and view, the scores of all rows
+    present: np.ndarray  # views × all rows; a sample that lacks a view scores 0 there
     design: np.ndarray | None = None  # of the held-out rows: effects that are no link
 
     @cached_property
@@ -34,10 +36,14 @@ class HeldOut:
 
     def correlations(self, pairs: np.ndarray) -> np.ndarray:
         """Pairs of views × components."""
-        if len(self.rows) < 3:
-            return np.full((len(pairs), self.each[0].shape[1]), np.nan)
-        each = [z if self.design is None else without(self.design, z) for z in self.each]
-        return np.array([correlations([each[a], each[b]]) for a, b in pairs])
+        found = np.full((len(pairs), self.each[0].shape[1]), np.nan)
+        for i, pair in enumerate(pairs):
+            if (both := self.present[pair][:, self.rows].all(axis=0)).sum() >= 3:
+                each = [self.each[v][both] for v in pair]
+                found[i] = correlations(
+                    each if self.design is None else [without(self.design[both], z) for z in each]
+                )
+        return found
 
     def changed(self, change: Callable[[np.ndarray, int], np.ndarray]) -> "HeldOut":
         """`change` is given one fit's scores of one view, and that view's number."""
@@ -59,14 +65,17 @@ def _refit(estimator: Any, arrays: list[np.ndarray], train: np.ndarray) -> list[
     """Each view's scores of all rows, on the scale of the training rows' shared score."""
     with warnings.catch_warnings(action="ignore"):  # the model of all rows gives the warnings
         each = clone(estimator).fit([x[train] for x in arrays]).transform_views(arrays)
-    scale = np.sum(each, axis=0)[train].std(axis=0) + 1e-300
-    return [(z - z[train].mean(axis=0)) / scale for z in each]
+    each = [np.nan_to_num(z - np.nanmean(z[train], axis=0)) for z in each]
+    scale = np.sum(each, axis=0)[train].std(axis=0)
+    return [z / np.where(scale > 0, scale, np.inf) for z in each]
 
 
-def _gathered(parts: list[tuple[np.ndarray, list[np.ndarray]]]) -> HeldOut:
+def _gathered(
+    parts: list[tuple[np.ndarray, list[np.ndarray]]], arrays: list[np.ndarray]
+) -> HeldOut:
     rows = [np.flatnonzero(held)[:ENOUGH_ROWS] for held, _ in parts]
     folds = np.repeat(np.arange(len(rows)), [len(own) for own in rows])
-    return HeldOut(np.concatenate(rows), folds, [each for _, each in parts])
+    return HeldOut(np.concatenate(rows), folds, [each for _, each in parts], presence(arrays))
 
 
 def cross_validated(
@@ -94,7 +103,7 @@ def cross_validated(
         if sum(held.sum() for held, _ in parts) >= ENOUGH_ROWS:
             break
     nothing = np.zeros(len(units), bool), [shared] * len(arrays)
-    return _gathered(parts or [nothing])
+    return _gathered(parts or [nothing], arrays)
 
 
 def in_sequence(
@@ -115,4 +124,6 @@ def in_sequence(
         seen = turn < cuts[i]
         rotation = orthogonal_procrustes(*(np.sum(fits[j], axis=0)[seen] for j in (i, i - 1)))[0]
         fits[i] = [z @ rotation for z in fits[i]]
-    return _gathered([((cuts[i] <= turn) & (turn < cuts[i + 1]), z) for i, z in enumerate(fits)])
+    return _gathered(
+        [((cuts[i] <= turn) & (turn < cuts[i + 1]), z) for i, z in enumerate(fits)], arrays
+    )

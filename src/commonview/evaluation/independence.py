@@ -78,15 +78,17 @@ def _robust_weights(
     """
     weights, oddness = np.ones(len(terms)), np.zeros(len(terms))
     for x in views:
-        own = np.ones(len(x))
+        own, has = np.ones(len(x)), x.any(axis=1) | ~x.any()  # a sample that lacks it is all 0
         for _ in range(3):
             basis = _orthonormal(terms * own[:, None])
             size = np.linalg.norm(x - basis / own[:, None] @ ((basis.T * own) @ x), axis=1)
-            median = np.median(size)
-            limit = max(median + 4 * np.median(np.abs(size - median)), np.quantile(size, 0.8))
+            median = np.median(size[has])
+            limit = max(
+                median + 4 * np.median(np.abs(size[has] - median)), np.quantile(size[has], 0.8)
+            )
             own = np.clip(limit / np.maximum(size, 1e-300), 1e-4, 1) if limit else own
         weights *= own
-        oddness += np.abs(size - median) / (size + median + 1e-300)
+        oddness += has * np.abs(size - median) / (size + median + 1e-300)
     return weights, oddness
 
 

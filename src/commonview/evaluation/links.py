@@ -4,6 +4,7 @@ Every question is asked of a few `Weighting`s of the views' principal coordinate
 ridge finds a close link among few features, and a heavy one a weak link among many.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -116,8 +117,11 @@ def linear_links(
     count: int,
     n_flips: int,
     rng: np.random.Generator,
+    more: Callable[[list[Weighting]], list[Weighting]] = lambda _: [],
 ) -> Links:
+    """`more` gives further weightings, from the usual ones."""
     family = weightings([rows(x) for x in views], rows.within)
+    family += more(family)
     flips = Flips(rows.units, len(views), n_flips, rng)
     p_values = [next_link(family, earlier, flips) for earlier in range(count)]
     return Links(np.maximum.accumulate(p_values), family, flips, rows)

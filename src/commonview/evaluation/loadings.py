@@ -12,7 +12,7 @@ from commonview.errors import InputError
 from commonview.evaluation.samples import Samples
 from commonview.methods.embeddings import standardised
 from commonview.methods.scaling import Scaler
-from commonview.methods.views import Views
+from commonview.methods.views import Views, has_view, own_rows
 
 MAX_BOOTSTRAP_ROWS = 10_000
 
@@ -25,7 +25,7 @@ def loadings(model: Any, views: Views, covariates: Any = None) -> list[np.ndarra
     model : Estimator
         A fitted one.
     views : list or dict of arrays or DataFrames
-        Samples that lack a view are left out.
+        Only the samples that the method could link are used: those with two views, or with all.
     covariates : DataFrame, Series or array, optional
         Needed if the model has any.
 
@@ -45,7 +45,7 @@ def variance_explained(model: Any, views: Views, covariates: Any = None) -> np.n
     model : Estimator
         A fitted one.
     views : list or dict of arrays or DataFrames
-        Samples that lack a view are left out.
+        Only the samples that the method could link are used: those with two views, or with all.
     covariates : DataFrame, Series or array, optional
         Needed if the model has any.
 
@@ -59,27 +59,38 @@ def variance_explained(model: Any, views: Views, covariates: Any = None) -> np.n
 def _features_and_scores(model: Any, views: Views, covariates: Any) -> tuple[list, np.ndarray]:
     check_is_fitted(model)
     samples = Samples.of(
-        model._in_fitted_order(views), None, covariates, model.scaling, model.feature_names_
+        model, model._in_fitted_order(views), None, covariates, model.feature_names_
     )
     return feature_scores(samples.adjusted), samples.embed(model._plain())[0]
 
 
 def feature_scores(views: list[np.ndarray]) -> list[np.ndarray]:
-    """The features with missing cells filled, at mean 0 and variance 1 (or 0 if constant)."""
-    return [Scaler.fit(x, "standard").apply(x, np.float32) for x in views]
+    """The features with missing cells filled, at mean 0 and variance 1 (or 0 if constant).
+
+    A sample that lacks the view stays NaN.
+    """
+    found = [Scaler.fit(own_rows(x), "standard").apply(x, np.float32) for x in views]
+    for x, given in zip(found, views, strict=True):
+        x[~has_view(given)] = np.nan
+    return found
 
 
 def correlated(features: list[np.ndarray], shared: np.ndarray) -> list[np.ndarray]:
     """For each view, the correlation of every feature with every component."""
-    z = standardised(shared).astype(np.float32)
-    return [(x.T @ z).astype(float) / len(z) for x in features]
+    each = ((own_rows(x), standardised(shared[has_view(x)]).astype(np.float32)) for x in features)
+    return [(x.T @ z).astype(float) / len(z) for x, z in each]
 
 
 def added_variance(features: list[np.ndarray], shared: np.ndarray) -> np.ndarray:
     """Views × components: the share of standardised variance that each adds to those before it."""
-    uncorrelated = np.linalg.qr(standardised(shared))[0]
-    each = zip(features, correlated(features, uncorrelated), strict=True)
-    return np.array([(r**2).sum(axis=0) / x.any(axis=0).sum() for x, r in each])
+    found = np.zeros((len(features), shared.shape[1]))
+    for x, shares in zip(features, found, strict=True):
+        z, x = standardised(shared[has_view(x)]), own_rows(x)
+        varying = np.flatnonzero(z.any(axis=0))[: len(z) - 1]
+        uncorrelated, sizes = np.linalg.qr(z[:, varying])
+        (r,) = correlated([x], uncorrelated * (np.abs(sizes.diagonal()) > 1e-8))
+        shares[varying] = (r**2).sum(axis=0) / x.any(axis=0).sum()
+    return found
 
 
 def bootstrap(

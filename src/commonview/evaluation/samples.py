@@ -1,6 +1,6 @@
 """The samples of a test, with what makes them dependent: groups, repeats and covariates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag
+from sklearn.base import clone
 
 from commonview.errors import InputError
 from commonview.evaluation.independence import IndependentRows
 from commonview.evaluation.links import principal
-from commonview.methods.covariates import Adjustment, Covariates
+from commonview.methods.covariates import Adjustment, Covariates, without
+from commonview.methods.preparation import fit_preparations, once_prepared, prepare, scalings_of
 from commonview.methods.scaling import Scaler
-from commonview.methods.views import Aligned, Views, align, row_blocks
+from commonview.methods.views import Aligned, Views, align, own_rows, presence, row_blocks
 from commonview.policy.repeats import find_units, sketch
 
 _FEWEST_BLOCKS = 10
@@ -46,16 +48,17 @@ class Samples:
     arrays: list[np.ndarray]
     groups: np.ndarray | None
     covariates: Covariates | None
-    scaling: str
+    scalings: list[str]
     used: np.ndarray  # which of the given rows these are
     aligned: Aligned
 
     @classmethod
     def of(
-        cls, views: Views, groups: Any, covariates: Any, scaling: str, names: Any = None
+        cls, model: Any, views: Views, groups: Any, covariates: Any, names: Any = None
     ) -> "Samples":
+        """Those that the model learns from, and that have two views to link."""
         aligned = align(views, names)
-        used = aligned.complete()
+        used = aligned.having(model.fewest_views and 2)
         if covariates is not None:
             covariates = Covariates.of(aligned.per_sample(covariates, "covariates"))
             used &= covariates.known()
@@ -64,33 +67,68 @@ class Samples:
             given = np.asarray(aligned.per_sample(groups, "groups")).reshape(len(used))
             if ((groups := pd.factorize(given[used])[0]) < 0).any():
                 raise InputError(f"groups is missing for {(groups < 0).sum()} samples.")
-        return cls(aligned.rows(used), groups, covariates, scaling, used, aligned)
+        arrays = aligned.rows(used)
+        for i, count in enumerate(presence(arrays).sum(axis=1)):
+            if count < 3:
+                raise InputError(
+                    f"View {i} has {count} samples in common with the others, and 3 are needed."
+                )
+        scalings = scalings_of(arrays, model.scaling_ or model.scaling)
+        return cls(arrays, groups, covariates, scalings, used, aligned)
+
+    def for_refits(self, model: Any) -> Any:
+        """A copy of the model to fit on rows of `adjusted`, which are prepared already."""
+        fresh = clone(model)
+        fresh.scaling = once_prepared(self.scalings)
+        return fresh
 
     def embed(self, model: Any) -> tuple[np.ndarray, list[np.ndarray]]:
         shared, each = zip(*model.embed_blocks(self.arrays, self.covariates), strict=True)
         return np.vstack(shared), [np.vstack(parts) for parts in zip(*each, strict=True)]
 
     @cached_property
+    def present(self) -> np.ndarray:
+        return presence(self.arrays)
+
+    @cached_property
+    def cohorts(self) -> np.ndarray:
+        """Who has which views. Samples that differ in that may be batches, which is no link."""
+        return self.present[~self.present.all(axis=1)].T.astype(float)
+
+    @cached_property
     def design(self) -> np.ndarray | None:
-        return None if self.covariates is None else self.covariates.design()
+        parts = [self.cohorts, *([self.covariates.design()] if self.covariates else [])]
+        return design if (design := np.hstack(parts)).size else None
+
+    def centred(self, x: np.ndarray) -> np.ndarray:
+        """Something of one view, such as its scores, with 0 for the samples that lack it."""
+        if self.present.all():
+            return x - x.mean(axis=0)
+        return np.nan_to_num(without(self.design, x))  # type: ignore[arg-type]
 
     @cached_property
     def adjusted(self) -> list[np.ndarray]:
+        arrays = prepare(self.arrays, fit_preparations(self.arrays, self.scalings))
         if self.covariates is None:
-            return self.arrays
-        return Adjustment.fit(self.arrays, self.covariates).apply(self.arrays, self.covariates)
+            return arrays
+        return Adjustment.fit(arrays, self.covariates).apply(arrays, self.covariates)
+
+    def scaled(self) -> Iterator[np.ndarray]:
+        names = scalings_of(self.adjusted, once_prepared(self.scalings))
+        for x, name, has in zip(self.adjusted, names, self.present, strict=True):
+            # Joint normal scores are fitted with the other views' help, which would link them.
+            x = Scaler.fit(own_rows(x), name.removeprefix("joint_")).apply(x)
+            x[~has] = np.nan
+            yield self.centred(x)
 
     @cached_property
     def coordinates(self) -> list[np.ndarray]:
         """The scaled features or, of a wide view, as many columns as give the same distances."""
-        # Joint normal scores are fitted with the other views' help, which would link them.
-        scaling, found = self.scaling.removeprefix("joint_"), []
-        for x in self.adjusted:
-            x = Scaler.fit(x, scaling).apply(x)
-            x -= x.mean(axis=0)
+        found = []
+        for x, has in zip(self.scaled(), self.present, strict=True):
             if x.shape[1] > len(x):
                 basis, squares = principal(x)
-                x = basis * np.sqrt(squares)
+                x = basis * np.sqrt(squares) * has[:, None]
             found.append(x)
         return found
 
@@ -109,10 +147,10 @@ class Samples:
     def apart(self) -> Apart:
         n, blocks = len(self.units), self.units
         if self.covariates is None:
-            return Apart(self.arrays, self.units, blocks, np.zeros((n, 0)), lambda x: x)
-        rows = IndependentRows(np.arange(n), self.design)
+            return Apart(self.adjusted, self.units, blocks, self.cohorts, lambda x: x)
+        rows = IndependentRows(np.arange(n), self.covariates.design())
         # The groups of a small batch mirror each other once adjusted.
-        design = np.zeros((n, 0)) if self.groups is None else self.covariates.design()
+        design: Any = self.cohorts if self.groups is None else self.design
         for column in self.covariates.columns.values():
             levels = pd.factorize(column)[0]
             nested = len(set(zip(self.units, levels, strict=True))) == self.n_units
@@ -120,9 +158,10 @@ class Samples:
             if column.dtype == object and nested and many:
                 blocks = levels
         arrays = []
-        for x in self.adjusted:
+        for x, has in zip(self.adjusted, self.present, strict=True):
             mean = np.nansum(x, axis=0, dtype=float) / np.maximum((~np.isnan(x)).sum(axis=0), 1)
             arrays.append(mean + rows(np.nan_to_num(x - mean)))
+            arrays[-1][~has[rows.kept]] = np.nan
         units, blocks = (
             np.unique(own[rows.kept], return_inverse=True)[1] for own in (self.units, blocks)
         )

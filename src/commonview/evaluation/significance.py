@@ -1,6 +1,8 @@
 """Is a component real? A step-down test that flips the signs of samples, or of whole groups."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -12,7 +14,8 @@ from commonview.evaluation import held_out
 from commonview.evaluation.independence import IndependentRows, require_groups
 from commonview.evaluation.links import Links, explained, linear_links, view_parts
 from commonview.evaluation.nonlinear_links import held_out_links
-from commonview.evaluation.samples import Samples
+from commonview.evaluation.samples import Apart, Samples
+from commonview.evaluation.sparse_links import sparse_weightings
 from commonview.limits import LEVEL, MIN_GROUPS
 from commonview.methods.adapter import Adapter, is_native
 from commonview.methods.base import Estimator, seed_from
@@ -22,6 +25,7 @@ from commonview.methods.views import Views
 MIN_GROUPS_HELD_OUT = 10
 MOST_HELD_OUT = 100  # components
 CAPTURED = 0.25  # the least share of a component's variance that lies in the links found
+_HELD_OUT_SHARE = 0.2  # of the level, for a sparse method's second look
 NO_ROOM = "The views or the samples leave no room for another component."
 NOT_CAPTURED = "The next link between the views is not among the model's components."
 
@@ -75,7 +79,8 @@ def permutation_test(
 
     The null distribution comes from flipping signs at random, which keeps each sample's size, so
     that a sample that is noisy in every view is no evidence. A linear method is tested on all
-    rows, and any other on held-out ones. Samples that lack a view or a covariate are left out.
+    rows, and any other on held-out ones. It uses the samples that have every covariate, and
+    every view or, if the method learns from such samples, two.
 
     Parameters
     ----------
@@ -106,9 +111,9 @@ def permutation_test(
         raise InputError(f"n_permutations must be at least 1, not {n_permutations}.")
     if not isinstance(estimator, Estimator) or not is_native(type(estimator)):
         estimator = Adapter(clone(estimator, safe=False), scaling="none")
-    samples = Samples.of(views, groups, covariates, estimator.scaling)
-    require_groups(samples.n_units, _groups_needed(estimator.linear))
     model = clone(estimator)._plain()
+    samples = Samples.of(model, views, groups, covariates)
+    require_groups(samples.n_units, _groups_needed(estimator.linear))
     model.fit(samples.arrays, covariates=samples.covariates)
     return assess(model, samples, n_permutations, np.random.default_rng(seed_from(random_state)))
 
@@ -142,15 +147,25 @@ def assess(
     if k > MOST_HELD_OUT and not model.linear:
         raise NotTestableError(f"The test takes up to {MOST_HELD_OUT} components, not {k}.")
     rows = IndependentRows(samples.units, samples.design, samples.coordinates)
-    links = linear_links(samples.coordinates, rows, k if model.linear else 1, n_flips, rng)
+    each, fresh = [samples.centred(z) for z in each], samples.for_refits(model)
+    more = partial(sparse_weightings, map(rows, samples.scaled()) if model.sparse else [], k)
+    links = linear_links(samples.coordinates, rows, k if model.linear else 1, n_flips, rng, more)
     if model.linear:
-        held = held_out.cross_validated(model, apart.arrays, apart.blocks, apart.map(shared))
+        held = held_out.cross_validated(fresh, apart.arrays, apart.blocks, apart.map(shared))
         held.design = apart.design[held.rows]
+        if model.sparse and apart.blocks.max() + 1 >= MIN_GROUPS_HELD_OUT:
+            # A link between single features leaves no mark within a view, but shows in new rows.
+            links.p_values /= 1 - _HELD_OUT_SHARE
+            with suppress(InputError):
+                own, later = _held_out_look(fresh, apart, shared, n_flips, rng)
+                own.p_values /= _HELD_OUT_SHARE
+                p_values = np.minimum(np.fmin(links.p_values, own.p_values), 1)
+                if own.count > links.count:
+                    links, shared, each = own, apart.map(shared)[later.rows], later.each
+                links.p_values = p_values
+            links.p_values = np.maximum.accumulate(np.minimum(links.p_values, 1))
     else:
-        held = held_out.in_sequence(model, apart.arrays, apart.blocks, rng)
-        held.design = apart.design_by_fold(held.rows, held.folds)
-        own = held_out_links(held, apart.units[held.rows], n_flips, rng)
-        held = held.like(apart.map(shared))
+        own, held = _held_out_look(fresh, apart, shared, n_flips, rng)
         # The first link may also show in all rows. Two looks double the p-value.
         is_linear = links.p_values[0] < own.p_values[0]
         own.p_values[0] = min(2 * links.p_values[0], 2 * own.p_values[0], 1)
@@ -161,13 +176,13 @@ def assess(
     pairs = np.array(list(combinations(range(len(each)), 2)))
     by_pair = held.correlations(pairs)
     chance = 1 / np.sqrt(len(held.rows) or 1)  # a correlation's standard error
-    real = _matched(shared, links, ~(by_pair.max(axis=0) <= chance))
+    real = _matched(shared, links, ~(np.fmax.reduce(by_pair) <= chance))
     order = np.array([*real, *(j for j in range(k) if j not in real)], int)
     p_values = links.p_values.copy()
     notes = [NO_ROOM * bool(np.isnan(p)) for p in p_values]
     parts = np.repeat(p_values[:, None], len(each), axis=1)
     if real and len(each) > 2:
-        closest = pairs[by_pair.argmax(axis=0)[real]]
+        closest = pairs[np.nan_to_num(by_pair, nan=-1).argmax(axis=0)[real]]
         found = view_parts(links.family, [z[:, real] for z in each], closest, links.flips)
         parts[: len(real)] = np.maximum(parts[: len(real)], found)
     missed = p_values[len(real) : links.count].copy()
@@ -175,8 +190,21 @@ def assess(
         p_values[len(real) :], parts[len(real) :] = np.nan, np.nan
         notes[len(real) :] = [NOT_CAPTURED] * (k - len(real))
     taking_part = ~(parts > np.maximum(LEVEL, np.sort(parts, axis=1)[:, 1:2]))
-    quoted = by_pair[:, order].mean(axis=0, where=taking_part.T[pairs].all(axis=1))
+    counted = taking_part.T[pairs].all(axis=1) & ~np.isnan(by_pair[:, order])
+    quoted = by_pair[:, order].sum(axis=0, where=counted) / np.where(
+        counted.any(axis=0), counted.sum(axis=0), np.nan
+    )
     return PermutationResult(p_values, parts, quoted, order, len(held.rows), notes, missed, held)
+
+
+def _held_out_look(
+    estimator: Any, apart: Apart, shared: np.ndarray, n_flips: int, rng: np.random.Generator
+) -> tuple[Links, held_out.HeldOut]:
+    """The links among scores of rows that the model never saw, and those scores."""
+    held = held_out.in_sequence(estimator, apart.arrays, apart.blocks, rng)
+    held.design = apart.design_by_fold(held.rows, held.folds)
+    links = held_out_links(held, apart.units[held.rows], n_flips, rng)
+    return links, held.like(apart.map(shared))
 
 
 def _matched(shared: np.ndarray, links: Links, holds_up: np.ndarray) -> list[int]:

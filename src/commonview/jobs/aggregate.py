@@ -13,7 +13,14 @@ from commonview.study import paths
 FORMAT_VERSION = 1
 
 
-def run(study: Path, metrics: Path, runs: Path, summary: list[Path], table: list[Path]) -> None:
+def run(
+    study: Path,
+    metrics: Path,
+    runs: Path,
+    summary: list[Path],
+    table: list[Path],
+    ranks: list[Path],
+) -> None:
     results = Results(study)
     about, axes, records = results.study, results.axes, []
     for each, point in zip(about.runs, results.points, strict=True):
@@ -39,6 +46,7 @@ def run(study: Path, metrics: Path, runs: Path, summary: list[Path], table: list
     _write(select(per_run(found, axes), axes, about.select, reported), runs)
     tables.write(results.summary, *summary)
     tables.write(tables.side_by_side(results), *table)
+    tables.write(tables.mean_ranks(results), *ranks)
 
 
 def _write(table: pd.DataFrame, path: Path) -> None:

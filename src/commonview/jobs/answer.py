@@ -17,7 +17,8 @@ def run(study: Path, models: Path, tables: list[Path]) -> None:
     results = Results(study)
     about = results.study
     metric = (about.select or {}).get("metric", next(iter(about.metrics)))
-    scores = results.metrics.query("split == 'tune' and metric == @metric and view != 'factors'")
+    scores = results.metrics.query("metric == @metric and view != 'factors'")
+    scores = scores[scores["split"] == ("tune" if about.folds else "train")]
     by_fit = scores.groupby("fit")["value"].mean() * (
         1 if about.metrics[metric].higher_is_better else -1
     )

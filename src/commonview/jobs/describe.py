@@ -55,6 +55,7 @@ def _add_traits(signature: Signature, kind: Any, target: str) -> None:
     if is_native(kind) and issubclass(kind, Estimator):
         signature.checked, signature.deep = checked_parameters(kind), kind.deep
         signature.paired, signature.linear = bool(kind.paired), kind.linear
+        signature.incomplete = kind.fewest_views is not None
     else:
         signature.checked = common_parameters(kind)
         signature.defaults |= {name: getattr(Adapter, name) for name in signature.checked}

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from commonview.datasets.store import Stored
+from commonview.datasets.store import VIEWS_HELD, Stored
 from commonview.errors import UnstorableError
 from commonview.evaluation.explanation import explain_samples
 from commonview.evaluation.samples import Samples
@@ -27,10 +27,12 @@ def run(spec: Explain, running: Running, model: Path, data: Path, output: list[P
                 str(error).partition("model: ")[2],
             )
         rows = stored.read(max_rows=MAX_ROWS)
-        samples = Samples.of(
-            list(rows.views.values()), rows.groups, covariates_of(rows), fit.scaling
-        )
-        variables = [(*key.partition(":")[::2], x) for key, x in rows.related.items()]
+        samples = Samples.of(fit, list(rows.views.values()), rows.groups, covariates_of(rows))
+        variables = [
+            (*key.partition(":")[::2], x[samples.used])
+            for key, x in rows.related.items()
+            if key != VIEWS_HELD
+        ]
         found = explain_samples(fit, samples, variables, spec.permutations, spec.bootstrap)
     found.significance["status"] = "collapsed" if fit.collapsed_ else "ok"
     found.significance["unstored"] = unstored

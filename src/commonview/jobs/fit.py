@@ -21,6 +21,7 @@ from commonview.jobs.devices import device_for
 from commonview.methods.adapter import build
 from commonview.methods.base import Estimator
 from commonview.methods.covariates import Covariates
+from commonview.methods.preparation import prepare
 from commonview.methods.sizes import usual_components
 from commonview.methods.storage import load, save_absence
 from commonview.plugins import locate
@@ -63,6 +64,8 @@ def fit(spec: Fit, running: Running, file: Path, output: list[Path], extras: Cal
         | {k: v for k, v in watched.items() if v},
         "seed": spec.seed,
         "status": status,
+        "scaling": model.scaling_,
+        "samples": model.n_samples_,
         "converged": model.converged_,
         "best_epoch": model.best_epoch_,
         "data": str(file),
@@ -86,7 +89,11 @@ def fitted(spec: Fit, data: store.Stored, device: str, extras: Callable) -> tupl
     if "torch" in sys.modules and not spec.deep:
         sys.modules["torch"].manual_seed(spec.seed)
     narrowest = spec.deep or not spec.target.startswith("commonview.")
-    room = usual_components(data.widths.values(), len(data.samples), narrowest)
+    wanted = data.samples.notes.get("n_components")
+    # One component for each class, as the clustering literature has it, if the method has room.
+    room = usual_components(data.widths.values(), len(data.samples), narrowest, wanted)
+    if wanted and not narrowest and spec.method not in ("cca", "sparse_cca"):
+        room = min(wanted, sum(data.widths.values()))
     offered = {"random_state": spec.seed, "device": device, "n_components": room}
     model, train = build(kind, spec.parameters, offered), data.read("train")
     options, started = extras(data, train), time.time()
@@ -105,7 +112,9 @@ def _save(model: Estimator, target: str, data: store.Stored, path: Path) -> None
             rows = data.read("train", max_rows=50)
             given = list(rows.views.values()), covariates_of(rows)
             try:
-                same = np.allclose(load(path, target).transform(*given), model.transform(*given))
+                same = np.allclose(
+                    load(path, target).transform(*given), model.transform(*given), equal_nan=True
+                )
             except InputError:
                 same = False
             if not same:
@@ -125,6 +134,7 @@ def _add_held_out_classes(model: Any, data: store.Stored) -> None:
             np.vstack(x)
             for x in zip(*(b.views.values() for b in data.blocks(keep=new)), strict=True)
         ]
+        arrays = prepare(arrays, model.preparations_)
         model.adjustment_ = model.adjustment_.extended(arrays, known[new], fewest=1)
 
 
@@ -137,6 +147,7 @@ def _embeddings(model: Any, data: store.Stored, status: str) -> Iterator[store.D
         "raw": raw,
         "views": names,
         "best_epoch": model.best_epoch_,
+        "best_view": model.best_view,
     }
     for block in data.blocks():
         arrays = list(block.views.values())
@@ -146,7 +157,8 @@ def _embeddings(model: Any, data: store.Stored, status: str) -> Iterator[store.D
         ]
         shared, *each = (np.concatenate(part, dtype=dtype) for part in zip(*parts, strict=True))
         views = dict(zip(names, each, strict=True))
-        if not raw or model.manifold_components or model.unit_length:  # else just the views again
+        changed = model.manifold_components or model.unit_length or "incomplete" in block.notes
+        if changed or not raw:  # else just the views again
             views["shared"] = shared
         views |= model._other_embeddings(shared)
         yield store.Dataset(views, block.ids, block.split, notes=notes)

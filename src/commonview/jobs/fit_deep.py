@@ -14,6 +14,7 @@ from commonview.evaluation.metrics import measure, view_sets
 from commonview.files import digest
 from commonview.jobs.fit import covariates_of, fit
 from commonview.methods.deep.checkpoint import Checkpoint
+from commonview.methods.views import presence
 from commonview.study.specs import Fit, Running, Scoring
 
 
@@ -21,7 +22,9 @@ def run(spec: Fit, running: Running, data: Path, first: Path | None, output: lis
     path = output[0].with_name("checkpoint")
 
     def extras(stored: Stored, train: Dataset) -> dict[str, Any]:
-        tune: Any = stored.read("tune") if "tune" in stored.splits else None
+        tune: Any = _complete(stored.read("tune")) if "tune" in stored.splits else None
+        tune = tune if tune and (len(tune) >= 3 or "incomplete" not in tune.notes) else None
+        train = _complete(train)
 
         def values(
             metrics: dict[str, Scoring], rows: Dataset, each: list, training: Callable
@@ -46,6 +49,11 @@ def run(spec: Fit, running: Running, data: Path, first: Path | None, output: lis
 
     fit(spec, running, data, output, extras)
     path.unlink(missing_ok=True)
+
+
+def _complete(rows: Dataset) -> Dataset:
+    complete = presence(list(rows.views.values())).all(axis=0)
+    return rows if complete.all() else rows.rows(complete)
 
 
 def _mean(

@@ -11,6 +11,7 @@ from commonview.methods.embeddings import Embedding
 from commonview.methods.linear import Ridged
 from commonview.methods.mcca import MCCA
 from commonview.methods.parafac2 import PARAFAC2, Alternating, Factorising
+from commonview.methods.preparation import once_prepared
 from commonview.methods.views import Views, row_blocks
 
 
@@ -55,7 +56,8 @@ class Augmented(Ridged, Alternating):
         covariates : DataFrame, Series or array, optional
             All three as in `Estimator.fit`.
         first : Estimator, optional
-            A first stage that is fitted already, to try many settings on it.
+            A first stage that is fitted already, to try many settings on it. One that learned from
+            more samples, since some lack a view, is fitted again.
 
         Returns
         -------
@@ -71,9 +73,16 @@ class Augmented(Ridged, Alternating):
         wanted = self._stage(self.stages[0], n_components=self.aux_components or self.n_components)
         if first is not None and first.get_params() != wanted.get_params():
             raise InputError(f"The first stage must be a fitted {wanted!r}, got {first!r}.")
-        self.first_ = first or wanted.fit(arrays)
+        scaling = once_prepared(self.scaling_)
+        if first is None or first.n_samples_ not in (None, self.n_samples_):
+            first = wanted.set_params(scaling=scaling).fit(arrays)
+        self.first_ = first
         weights = [1.0] * len(arrays) + [self.aux_weight * self._average_view()]
-        self.second_ = self._stage(self.stages[1], view_weights=weights)
+        self.second_ = self._stage(
+            self.stages[1],
+            view_weights=weights,
+            scaling=scaling if isinstance(scaling, str) else [*scaling, "standard"],
+        )
         blocks = row_blocks(len(arrays[0]), sum(self.first_.n_features_))
         auxiliary = [self.first_._project([x[rows] for x in arrays])[0] for rows in blocks]
         self.second_.fit([*arrays, np.vstack(auxiliary)])

@@ -2,10 +2,9 @@
 
 import inspect
 import warnings
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import KW_ONLY, fields
+from dataclasses import KW_ONLY, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -21,8 +20,9 @@ from commonview.methods.covariates import FEWEST_OF_NEW_LEVEL, Adjustment, Covar
 from commonview.methods.declaring import estimator
 from commonview.methods.embeddings import Embedding, correlations, unit_rows
 from commonview.methods.normal_scores import joint_tables
+from commonview.methods.preparation import fit_preparations, once_prepared, prepare, scalings_of
 from commonview.methods.scaling import Scaler
-from commonview.methods.views import Aligned, Views, align, has_view, row_blocks
+from commonview.methods.views import Aligned, Views, align, has_view, in_view, own_rows, row_blocks
 from commonview.parameters import METHOD_RULES, check, one_of
 
 MAX_LANDMARKS = 20_000
@@ -33,6 +33,9 @@ class _Unset:
 
     view_names_: list[str] | None = None
     id_column_: str | None = None
+    scaling_: Any = None
+    preparations_: Sequence[Any] = ()
+    n_samples_: int | None = None
     adjustment_: Any = None
     collapsed_: str | None = None
     converged_: bool | None = None
@@ -47,10 +50,13 @@ class Estimator(_Unset, TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
 
     Parameters
     ----------
-    scaling : {"standard", "center", "none", "gaussian", "joint_gaussian"}
-        "gaussian" turns ranks into normal scores, and "joint_gaussian" refines those with the other
-        features' help, for tall data. Learned on the training rows, as are the means that fill
-        missing cells.
+    scaling : str or list of str
+        For all views, or for each. "auto" picks from a view's values: "counts" removes depth and
+        takes logarithms, "tfidf" is for sparse text, "log" for skewed abundances, "binary" for 0
+        and 1, and "standard" for other measurements. "center" only subtracts means, "common" then
+        divides the whole view by one number, and "none" does nothing. "gaussian" turns ranks into
+        normal scores, and "joint_gaussian" refines those with the other features' help, for tall
+        data. Learned on the training rows, as are the means that fill missing cells.
     unit_length : bool
         Scale each sample's embedding to length 1, which often helps clustering.
     manifold_components : int or None
@@ -64,6 +70,10 @@ class Estimator(_Unset, TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
     ----------
     n_features_ : list of int
         Each view's width.
+    n_samples_ : int
+        The number of samples that it learned from.
+    scaling_ : list of str
+        Each view's scaling, with "auto" decided.
     feature_names_ : list
         Each view's column names, or None for an array.
     view_names_ : list of str or None
@@ -75,18 +85,21 @@ class Estimator(_Unset, TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
     """
 
     _: KW_ONLY
-    scaling: str = "standard"
+    scaling: str | Sequence[str] = "standard"
     unit_length: bool = False
     manifold_components: int | None = None
     n_neighbors: int = 10
 
     linear: ClassVar[bool] = False  # in the scaled features, so that the test can use all rows
+    sparse: ClassVar[bool] = False  # looks for links among few features, and so does its test
+    best_view: ClassVar[bool] = False  # a study gives it the score of its best view
     paired: ClassVar[bool] = True  # component j means the same in every view
     deep: ClassVar[bool] = False
     reduces: ClassVar[bool] = True  # a view's embedding is something other than its features
+    fewest_views: ClassVar[int | None] = None  # of a sample that it learns from; None is all
 
     def fit(self, views: Views, y: Any = None, *, covariates: Any = None) -> Self:
-        """Learn from the samples that have every view and covariate.
+        """Learn from the samples that have every covariate, and as many views as the method needs.
 
         Parameters
         ----------
@@ -112,20 +125,17 @@ class Estimator(_Unset, TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
         if isinstance(views, Mapping):
             self.view_names_ = list(views)
         aligned = align(views)
-        used = aligned.complete()
+        used = aligned.having(self.fewest_views)
         if covariates is not None:
             covariates = Covariates.of(aligned.per_sample(covariates, "covariates"))
             used &= covariates.known()
         arrays = aligned.rows(used)
         self.feature_names_, self.remarks_ = aligned.names, aligned.remarks
-        if lacking := aligned.samples.sum() - used.sum():
-            self.remarks_.append(
-                f"Samples that lack a view or a covariate ({lacking}) were left out."
-            )
-        if len(arrays[0]) < 3:
-            raise InputError(
-                f"At least 3 samples with every view are needed, got {len(arrays[0])}."
-            )
+        self.n_samples_ = int(used.sum())
+        self._require_samples(arrays, aligned.samples.sum() - self.n_samples_)
+        self.scaling_ = scalings_of(arrays, self.scaling)
+        self.preparations_ = fit_preparations(arrays, self.scaling_)
+        arrays = prepare(arrays, self.preparations_)
         if covariates is not None:
             self.adjustment_ = Adjustment.fit(arrays, covariates[used])
             arrays = self.adjustment_.apply(arrays, covariates[used])
@@ -133,12 +143,30 @@ class Estimator(_Unset, TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
         if self.manifold_components:
             from commonview.methods.neighbours import eigenmap
 
-            self.landmarks_ = self._project([x[:: -(-len(x) // MAX_LANDMARKS)] for x in arrays])[0]
+            sample = [x[:: -(-len(x) // MAX_LANDMARKS)] for x in arrays]
+            self.landmarks_ = self._plain()._embed_incomplete(sample)[0]
             self.coordinates_ = eigenmap(
                 self.landmarks_, self.n_neighbors, self.manifold_components
             )
         self.n_features_ = [x.shape[1] for x in arrays]
         return self
+
+    def _require_samples(self, arrays: list[np.ndarray], left_out: int) -> None:
+        needed = {None: "every view", 1: "any view"}.get(self.fewest_views, "two views")
+        if left_out:
+            self.remarks_.append(
+                f"Samples without {needed} or a covariate ({left_out}) were left out."
+            )
+        if len(arrays[0]) < 3:
+            hint = " MCCA and GFA learn from samples that lack a view." * bool(
+                left_out and not self.fewest_views
+            )
+            raise InputError(
+                f"At least 3 samples with {needed} are needed, got {len(arrays[0])}.{hint}"
+            )
+        for i, x in enumerate(arrays):
+            if (count := has_view(x).sum()) < 3:
+                raise InputError(f"View {i}: at least 3 samples are needed, got {count}.")
 
     def transform(self, views: Views, covariates: Any = None) -> Any:
         """Embed each sample from the views that it has.
@@ -315,6 +343,10 @@ class Estimator(_Unset, TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
         """Those that a study scores beside the shared one."""
         return {}
 
+    def _feature_columns(self) -> dict[str, list[np.ndarray]]:
+        """What the table of loadings adds for this method: per view, features × components."""
+        return {}
+
     def embed_blocks(self, views: Views, covariates: Any = None) -> Iterator[Embedding]:
         """Embed one block of rows after another, to save memory.
 
@@ -352,10 +384,12 @@ class Estimator(_Unset, TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
     def _adjuster(
         self, aligned: Aligned, covariates: Any, fewest: int = FEWEST_OF_NEW_LEVEL
     ) -> Callable[[slice], list[Any]]:
-        """A function from some of the rows to their views, without the covariates' effects."""
+        """A function from some rows to their prepared views, less the covariates' effects."""
 
         def cut(rows: slice) -> list[Any]:
-            return [None if x is None else x[rows] for x in aligned.arrays]
+            return prepare(
+                [None if x is None else x[rows] for x in aligned.arrays], self.preparations_
+            )
 
         if covariates is None and self.covariate_names:
             raise InputError(
@@ -365,14 +399,21 @@ class Estimator(_Unset, TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
             return cut
         if not self.covariate_names:
             raise InputError("The model was fitted without covariates.")
-        own = self.adjustment_.conform(Covariates.of(aligned.per_sample(covariates, "covariates")))
-        adjustment = self.adjustment_.extended(aligned.arrays, own, fewest)
+        adjustment, own = self._adjustment_for(aligned, covariates, fewest)
         if len(new := adjustment.terms[len(self.adjustment_.terms) :]) and fewest > 1:
             listing = some(f"{name} {level}" for name, level in new)
             warnings.warn(
                 f"New to the model, so centred on their own samples: {listing}.", stacklevel=4
             )
         return lambda rows: adjustment.apply(cut(rows), own[rows])
+
+    def _adjustment_for(
+        self, aligned: Aligned, covariates: Any, fewest: int = FEWEST_OF_NEW_LEVEL
+    ) -> tuple[Adjustment, Covariates]:
+        own = self.adjustment_.conform(Covariates.of(aligned.per_sample(covariates, "covariates")))
+        new = self.adjustment_.is_new(own)
+        arrays = prepare(aligned.rows(new), self.preparations_)
+        return self.adjustment_.extended(arrays, own[new], fewest), own
 
     def _in_fitted_order(self, views: Views) -> Views:
         """A dict of views as a list, if the model knows their names."""
@@ -422,19 +463,23 @@ class Estimator(_Unset, TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
 
     def _fit_scalers(self, arrays: list[np.ndarray]) -> None:
         self.scalers_ = []
-        tables = joint_tables(arrays) if self.scaling == "joint_gaussian" else None
+        names = scalings_of(arrays, once_prepared(self.scaling_))
+        tables = joint_tables(arrays) if names[0] == "joint_gaussian" else None
         for i, x in enumerate(arrays):
-            with _in_view(i):
-                self.scalers_.append(Scaler.fit(x, self.scaling, tables[i] if tables else None))
-                if not self.scalers_[i].variance.any():
+            with in_view(i):
+                scaler = Scaler.fit(own := own_rows(x), names[i], tables[i] if tables else None)
+                if not scaler.variance.any():
                     raise InputError("every column is constant or missing.")
+            if (share := len(own) / len(x)) < 1:
+                scaler = replace(scaler, variance=scaler.variance * share, complete=False)
+            self.scalers_.append(scaler)
 
     def _scaled(
         self, arrays: list[Any], dtype: Any = np.float64, overwrite: bool = False
     ) -> list[Any]:
         scaled = []
         for i, (x, scaler) in enumerate(zip(arrays, self.scalers_, strict=True)):
-            with _in_view(i):
+            with in_view(i):
                 scaled.append(None if x is None else scaler.apply(x, dtype, overwrite))
         return scaled
 
@@ -452,11 +497,3 @@ def seed_from(random_state: Any) -> int:
     if isinstance(random_state, np.random.RandomState):
         return int.from_bytes(random_state.bytes(4))
     return int(random_state)
-
-
-@contextmanager
-def _in_view(number: int) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"View {number}: {error}") from None

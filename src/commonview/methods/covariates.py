@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from commonview.errors import InputError, some
-from commonview.methods.views import has_view, row_blocks
+from commonview.methods.views import has_view, own_rows, row_blocks
 
 MAX_TERMS = 2000
 FEWEST_OF_NEW_LEVEL = 5  # samples from which an unseen batch's shift is estimated
@@ -90,9 +90,11 @@ class Covariates:
 
 
 def without(design: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """The residuals of a regression with an intercept."""
-    design = np.column_stack([np.ones(len(x)), design])
-    return x - design @ (_solver(design) @ x)
+    """The residuals of a regression with an intercept. Rows of NaN take no part, and stay."""
+    has, found = has_view(x), np.full(x.shape, np.nan)
+    design = np.column_stack([np.ones(len(x)), design])[has]
+    found[has] = x[has] - design @ (_solver(design) @ x[has])
+    return found
 
 
 @dataclass
@@ -114,13 +116,17 @@ class Adjustment:
         terms, design = covariates.terms(), covariates.design()
         centred = design - design.mean(axis=0)
         with_intercept = np.column_stack([centred, np.ones(len(design))])
-        solver = _solver(with_intercept)
-        if len(design) - round(np.trace(solver @ with_intercept)) < 2:
-            raise InputError(
-                f"The covariates {some(covariates.columns)} leave nothing to learn from: "
-                f"{len(design)} samples have {len(terms)} classes and numbers to adjust for."
-            )
-        fits = [_regress(with_intercept, solver, x) for x in arrays]
+        fits, solvers = [], {}
+        for x in arrays:
+            own = with_intercept[has := has_view(x)]
+            if (key := has.tobytes()) not in solvers:
+                solvers[key] = _solver(own)
+            if len(own) - round((solvers[key] * own.T).sum()) < 2:
+                raise InputError(
+                    f"The covariates {some(covariates.columns)} leave nothing to learn from: "
+                    f"{len(own)} samples have {len(terms)} classes and numbers to adjust for."
+                )
+            fits.append(_regress(own, solvers[key], own_rows(x)))
         effects, centres = [b[:-1] for b, _ in fits], [b[-1] for b, _ in fits]
         return cls(terms, design.mean(axis=0), effects, centres, [gone for _, gone in fits])
 
@@ -188,6 +194,10 @@ class Adjustment:
             effects.append(np.vstack([old, added]))
         means = np.concatenate([self.means, np.zeros(len(new))])
         return replace(self, terms=[*self.terms, *new], means=means, effects=effects)
+
+    def shift(self, covariates: Covariates, view: int) -> np.ndarray:
+        """What `apply` subtracts from a view."""
+        return (covariates.design(self.terms) - self.means) @ self.effects[view]
 
     def apply(self, arrays: list[Any], covariates: Covariates) -> list[Any]:
         design, adjusted = covariates.design(self.terms) - self.means, []

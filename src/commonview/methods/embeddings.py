@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from commonview.errors import InputError
+from commonview.errors import NoOverlapError
 
 # The shared embedding, and each view's own (None for a missing view).
 Embedding = tuple[np.ndarray, list[Any]]
@@ -29,14 +29,15 @@ def standardised(z: np.ndarray) -> np.ndarray:
 
 
 def correlations(embeddings: list[Any]) -> np.ndarray:
-    """Each component's Pearson correlation, averaged over the pairs of views."""
-    pairs = []
+    """Each component's Pearson correlation, averaged over the pairs of views by their samples."""
+    sums, count = [], 0
     for a, b in combinations([z for z in embeddings if z is not None], 2):
-        if (both := ~np.isnan(a[:, 0] + b[:, 0])).any():
-            pairs.append((standardised(a[both]) * standardised(b[both])).mean(axis=0))
-    if not pairs:
-        raise InputError("A correlation needs samples with at least two views.")
-    return np.clip(np.mean(pairs, axis=0), -1, 1)
+        if (both := ~np.isnan(a[:, 0] + b[:, 0])).sum() > 1:
+            sums.append((standardised(a[both]) * standardised(b[both])).sum(axis=0))
+            count += both.sum()
+    if not count:
+        raise NoOverlapError("A correlation needs samples with at least two views.")
+    return np.clip(np.sum(sums, axis=0) / count, -1, 1)
 
 
 def signs(loadings: np.ndarray) -> np.ndarray:

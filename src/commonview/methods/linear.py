@@ -75,9 +75,12 @@ def choose_ridges(spectra: Spectra, ridge: float | str) -> tuple[list[float], li
     "auto" is the smallest ridge that leaves ten samples per effective dimension, which is the
     sum of what is kept. It looks at one view at a time, so it cannot favour a chance correlation.
     """
-    budget = max(spectra.n_samples / SAMPLES_PER_DIMENSION, 1)
+    budgets = np.maximum(spectra.present.sum(axis=1) / SAMPLES_PER_DIMENSION, 1)
     spectrum = [basis.variances for basis in spectra.bases]
-    ridges = [ridge_for(v, budget) if ridge == "auto" else float(ridge) for v in spectrum]
+    ridges = [
+        ridge_for(v, budget) if ridge == "auto" else float(ridge)
+        for v, budget in zip(spectrum, budgets, strict=True)
+    ]
     return ridges, [v / (v + each) for v, each in zip(spectrum, ridges, strict=True)]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
+from typing import ClassVar
 
 import numpy as np
 
@@ -16,6 +17,10 @@ class MCCA(Ridged, LinearEstimator):
     """Minimise Σ wₙ (‖Xₙ Uₙ − V‖² / M + λ‖Uₙ‖²) over V with uncorrelated, unit-variance columns.
 
     `transform` gives V and `transform_views` the Xₙ Uₙ. `n_components` is the paper's d.
+
+    It learns from every sample that has two views. A sample's terms for the views that it lacks
+    are left out of the sum, and V's covariance weighs it by the views that it has (van de Velden
+    and Takane 2012).
 
     Parameters
     ----------
@@ -41,11 +46,17 @@ class MCCA(Ridged, LinearEstimator):
     _: KW_ONLY
     view_weights: Sequence[float] | None = None
 
+    fewest_views: ClassVar[int | None] = 2
+
     def _fit(self, arrays: list[np.ndarray]) -> None:
         weights = weights_per_view(self.view_weights, len(arrays))
         self._fit_scalers(arrays)
         spectra = Spectra(arrays, self.scalers_, merge_duplicates=True)
         self.ridge_, kept = choose_ridges(spectra, self.ridge)
+        if not spectra.present.all():
+            spectra.weigh_samples(
+                arrays, self.scalers_, weights.sum() / (weights @ spectra.present)
+            )
         weight = np.repeat(weights, spectra.ranks)
         scale = np.sqrt(weight * np.concatenate(kept))
         values, vectors = spectra.leading(scale, self.n_components, self.n_components)

@@ -14,7 +14,8 @@ from commonview.methods.spectra import Spectra
 class PCA(LinearEstimator):
     """`transform` is the PCA of the concatenated views; `transform_views` is each view's own.
 
-    A view of lower rank than `n_components` gives fewer columns.
+    A view of lower rank than `n_components` gives fewer columns. A sample that lacks a view is
+    at that view's mean.
 
     Attributes
     ----------
@@ -31,6 +32,7 @@ class PCA(LinearEstimator):
     """
 
     paired: ClassVar[bool] = False
+    fewest_views: ClassVar[int | None] = 1
 
     def _fit(self, arrays: list[np.ndarray]) -> None:
         self._fit_scalers(arrays)

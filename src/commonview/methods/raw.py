@@ -20,6 +20,7 @@ class Raw(Estimator):
     """
 
     paired: ClassVar[bool] = False
+    fewest_views: ClassVar[int | None] = 1
     reduces: ClassVar[bool] = False
 
     def _fit(self, arrays: list[np.ndarray]) -> None:

@@ -36,6 +36,8 @@ class Scaler:
         varies = deviation > error
         deviation = np.where(varies, deviation, np.inf)
         factor = varies.astype(float) if scaling in ("center", "none") else 1 / deviation
+        if scaling == "common" and varies.any():
+            factor = varies / np.sqrt(variance[varies].mean())
         offset = mean
         if scaling == "none":
             offset, factor = np.zeros_like(mean), np.ones_like(mean)
@@ -45,6 +47,15 @@ class Scaler:
     @property
     def scaled_mean(self) -> np.ndarray:
         return (self.mean - self.offset) * self.factor
+
+    def undo(self, scaled: np.ndarray) -> np.ndarray:
+        """Values in the view's own units."""
+        x = np.where(
+            self.factor > 0, scaled / np.maximum(self.factor, 1e-300) + self.offset, self.mean
+        )
+        if self.quantiles is None or self.scores is None:
+            return x
+        return look_up(x, self.scores, self.quantiles)
 
     def centre(self, x: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """Subtract the mean from training rows, which are known to hold no infinity."""

@@ -1,4 +1,4 @@
-"""The first few singular vectors of a matrix."""
+"""The first few singular vectors of a matrix, and a rotation of such vectors."""
 
 import numpy as np
 from scipy import linalg
@@ -21,3 +21,19 @@ def leading_singular(matrix: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray
             return left, values, span @ turn.T
     left, values, right = np.linalg.svd(matrix, full_matrices=False)
     return left[:, :k], values[:k], right[:k].T
+
+
+def varimax(loadings: np.ndarray) -> np.ndarray:
+    """The rotation that leaves each column a few large entries (Kaiser 1958)."""
+    rotation, before = np.eye(loadings.shape[1]), 0.0
+    for _ in range(200):
+        turned = loadings @ rotation
+        squares = turned * turned
+        left, values, right = np.linalg.svd(
+            loadings.T @ (turned * (squares - squares.mean(axis=0)))
+        )
+        rotation = left @ right
+        if values.sum() <= before * (1 + 1e-7):
+            break
+        before = values.sum()
+    return rotation

@@ -15,7 +15,7 @@ from scipy import linalg
 from commonview.errors import InputError
 from commonview.limits import MAX_GRAM_SIDE
 from commonview.methods.scaling import Scaler
-from commonview.methods.views import row_blocks
+from commonview.methods.views import presence, row_blocks
 
 # A Gram matrix squares the condition number. Past this ratio of eigenvalues, read the data again.
 ILL_CONDITIONED = 1e-7
@@ -58,7 +58,7 @@ class Spectra:
     def __init__(
         self, arrays: list[np.ndarray], scalers: list[Scaler], merge_duplicates: bool = False
     ) -> None:
-        self.n_samples = n = len(arrays[0])
+        n, self.present = len(arrays[0]), presence(arrays)
         width = sum(x.shape[1] for x in arrays)
         if min(n, width) > MAX_GRAM_SIDE:
             raise InputError(
@@ -76,6 +76,18 @@ class Spectra:
         self.ranks = [len(basis.variances) for basis in self.bases]
         self.blocks = _blocks(self.ranks)
         self.variances = np.concatenate([basis.variances for basis in self.bases])
+
+    def weigh_samples(
+        self, arrays: list[np.ndarray], scalers: list[Scaler], weights: np.ndarray
+    ) -> None:
+        """Make Σ a weighted covariance. The bases stay as they are."""
+        if self._scores is None:
+            maps = [
+                b.whitener * s.factor[:, None] for b, s in zip(self.bases, scalers, strict=True)
+            ]
+            self._covariance = _gram(arrays, scalers, maps, weights)
+        else:
+            self._scores *= np.sqrt(weights)[:, None]
 
     def cross(self, a: int, b: int) -> np.ndarray:
         """The block of Σ between two views."""
@@ -112,7 +124,10 @@ def _blocks(sizes: list[int]) -> list[slice]:
 
 
 def _gram(
-    arrays: list[np.ndarray], scalers: list[Scaler], maps: list[np.ndarray] | None = None
+    arrays: list[np.ndarray],
+    scalers: list[Scaler],
+    maps: list[np.ndarray] | None = None,
+    weights: np.ndarray | None = None,
 ) -> np.ndarray:
     """The covariance of the views side by side, each centred and then multiplied by its map."""
     blocks = _blocks([x.shape[1] for x in maps or arrays])
@@ -126,6 +141,8 @@ def _gram(
                 scaler.centre(x[rows], out=part[:, blocks[i]])
             else:
                 part[:, blocks[i]] = scaler.centre(x[rows]) @ maps[i]
+        if weights is not None:
+            part *= np.sqrt(weights[rows, None])
         gram = linalg.blas.dsyrk(1 / n, part.T, 1.0, gram, overwrite_c=True)
     whole = gram + gram.T
     np.fill_diagonal(whole, gram.diagonal())

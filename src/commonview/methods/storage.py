@@ -14,7 +14,7 @@ from commonview.files import PathLike, atomic
 from commonview.plugins import locate
 from commonview.registry import STORED
 
-FORMAT_VERSION = 2  # version 1 has no covariates or plug-ins, and reads the same
+FORMAT_VERSION = 2  # version 1 has no covariates, preparations or plug-ins, and reads the same
 
 
 def save(path: PathLike, model: Any, plugin: type) -> None:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,9 +38,10 @@ class Aligned:
             raise InputError(f"{name} has {count} entries for {len(self.samples)} samples.")
         return given
 
-    def complete(self) -> np.ndarray:
-        """Which rows are samples that have every view."""
-        return self.samples & np.all([has_view(x) for x in self.arrays if x is not None], axis=0)
+    def having(self, fewest: int | None = None) -> np.ndarray:
+        """Which rows are samples that have so many views; by default all."""
+        present = presence([x for x in self.arrays if x is not None])
+        return self.samples & (present.sum(axis=0) >= (fewest or len(present)))
 
     def rows(self, which: np.ndarray) -> list[Any]:
         return [x if x is None or which.all() else x[which] for x in self.arrays]
@@ -80,13 +82,23 @@ def has_view(x: np.ndarray) -> np.ndarray:
     return present
 
 
+def presence(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    """Views × samples: whether the sample has the view."""
+    return np.array([has_view(x) for x in arrays])
+
+
+def own_rows(x: np.ndarray) -> np.ndarray:
+    """A view without the samples that lack it."""
+    return x if (has := has_view(x)).all() else x[has]
+
+
 def align(views: Views, fitted_names: list[Names] | None = None) -> Aligned:
     """Each view as a matrix, with its column names if it has any.
 
     DataFrames are put in the first one's row order. Given the `fitted_names`, columns are
     picked by name, and a view may be None.
     """
-    views = _as_list(views)
+    views = as_list(views)
     if fitted_names is None and len(views) < 2:
         raise InputError(f"At least two views are needed, got {len(views)}.")
     if fitted_names is not None and len(views) != len(fitted_names):
@@ -115,12 +127,21 @@ def align(views: Views, fitted_names: list[Names] | None = None) -> Aligned:
     return Aligned(list(arrays), list(names), samples, remarks, index)
 
 
+@contextmanager
+def in_view(number: int) -> Iterator[None]:
+    """Say which view an error is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"View {number}: {error}") from None
+
+
 def _is_pandas(view: Any, kind: str) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(view, getattr(pandas, kind))
 
 
-def _as_list(views: Any) -> list[Any]:
+def as_list(views: Any) -> list[Any]:
     if _is_pandas(views, "DataFrame") and views.columns.nlevels == 2:
         views = [views[key] for key in views.columns.unique(0)]
     if isinstance(views, Mapping):

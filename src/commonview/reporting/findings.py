@@ -6,12 +6,14 @@ import pandas as pd
 from commonview.evaluation.explanation import Explanation
 from commonview.evaluation.selection import half_width
 from commonview.reporting.results import SPLIT_TITLES, Results, describe_point
+from commonview.reporting.tables import mean_ranks
 from commonview.reporting.verdicts import verdicts
 from commonview.study import paths
 
 
 def findings(results: Results) -> list[str]:
     lines = _components(results) if results.study.finals else []
+    lines += _ranking(results) if "set" in results.study.dataset_axes else []
     metrics = list(results.study.metrics)
     labelled = [name for name in metrics if results.study.metrics[name].needs == "labels"]
     for metric in dict.fromkeys(
@@ -34,7 +36,26 @@ def _components(results: Results) -> list[str]:
     if (found.significance["status"] != "ok").any():
         return [f"{results.title(label)} collapsed on all rows, so its components were not tested."]
     covariates = list(results.data().samples.covariates)
-    return verdicts(found, results.title(label), covariates)
+    lines = verdicts(found, results.title(label), covariates)
+    if results.sparse_rescue():
+        first = results.title(results.study.finals[0].method)
+        lines.append(
+            f"{first} weighs all features, and has no significant component. "
+            f"{results.title(label)} was the second look, for a link among a few."
+        )
+    return lines
+
+
+def _ranking(results: Results) -> list[str]:
+    """For a dataset that is a collection of benchmarks."""
+    count, ranks = results.metrics["set"].nunique(), mean_ranks(results)
+    if count < 2 or len(ranks) < 2:
+        return []
+    each = (f"{name} ({rank:.2f})" for name, rank in ranks.iloc[:3, [0, 2]].to_numpy())
+    return [
+        f"Over the {count} sets, the best mean ranks by {ranks.columns[1]} are those of "
+        f"{', '.join(each)}, among {len(ranks)} methods."
+    ]
 
 
 def _best(results: Results, metric: str) -> list[str]:

@@ -12,8 +12,9 @@ from commonview import __version__
 from commonview.files import intact, read_json
 from commonview.limits import LEVEL
 from commonview.reporting.findings import findings
+from commonview.reporting.preparation import incomplete_remarks, scaling_remarks
 from commonview.reporting.results import Results, describe_point
-from commonview.reporting.tables import cell, side_by_side
+from commonview.reporting.tables import cell, mean_ranks, side_by_side
 from commonview.reporting.template import CAPTIONS, PAGE
 from commonview.study import paths
 
@@ -29,15 +30,23 @@ def render(studies: list[Results]) -> str:
 def _section(results: Results) -> dict:
     study, name = results.study, results.name
     data = results.data()
+    point = describe_point({axis: study.runs[0].axes[axis] for axis in study.dataset_axes})
+    dataset = study.dataset + f" ({point})" * bool(point)
     sizes = ", ".join(f"{view} ({width:,} features)" for view, width in data.widths.items())
     splits = ", ".join(f"{(data.samples.split == split).sum():,} {split}" for split in data.splits)
     tables = [("Scores, as mean ± standard deviation (runs)", side_by_side(results))]
     models, notes = [], []
+    remarks = data.samples.notes.get("remarks", []) + incomplete_remarks(results)
     if study.folds:
         tables = [
             ("Scores on held-out rows, with 95% intervals over the folds", _with_intervals(results))
         ]
+    if study.dataset == "multiview" and "set" in study.dataset_axes:
+        tables.insert(0, ("Mean score and mean rank over the sets", mean_ranks(results)))
+    if "best_view" in study.methods.values():
+        notes.append("The best single view is picked by each score itself, which flatters it.")
     if study.finals:
+        remarks += scaling_remarks(results)
         test = results.answer("significance")
         absent = read_json(results.folder / paths.model_list(name))
         models = [
@@ -56,7 +65,15 @@ def _section(results: Results) -> dict:
                     parts,
                 )
             )
-        notes = [
+        tables += [
+            (
+                f"The factors of {results.title(label)}, with each view's variance explained",
+                table,
+            )
+            for label, name in study.methods.items()
+            if name == "gfa" and len(table := _factors(results, label))
+        ]
+        notes += [
             f"Not tested, for {results.title(method)}: {note}"
             for method, note in test[["method", "note"]].drop_duplicates().to_numpy()
             if note
@@ -73,10 +90,8 @@ def _section(results: Results) -> dict:
         "folder": results.folder,
         "title": study.title,
         "findings": findings(results),
-        "data": (
-            f"Dataset {study.dataset}: {len(data.samples):,} samples ({splits}). Views: {sizes}."
-        ),
-        "remarks": data.samples.notes.get("remarks", []),
+        "data": f"Dataset {dataset}: {len(data.samples):,} samples ({splits}). Views: {sizes}.",
+        "remarks": remarks,
         "tables": tables,
         "figures": [
             (_encoded(results.folder / paths.figure_file(name, figure)), CAPTIONS[figure])
@@ -128,6 +143,18 @@ def _parts(results: Results) -> pd.DataFrame:
     own = parts.merge(real[["method", "component"]])
     table = own.pivot(index="view", columns="component", values="p_value").map("{:.2g}".format)
     return table.add_prefix("Component ").rename_axis("View").reset_index()
+
+
+def _factors(results: Results, label: str) -> pd.DataFrame:
+    rows = results.answer("variance").query("method == @label")
+    shares = rows.pivot(index="component", columns="view", values="variance_explained")
+    shares = shares[shares.any(axis=1)]
+    counts = (shares > 0).sum(axis=1)
+    kinds = counts.map(lambda n: {1: "one view", shares.shape[1]: "all views"}.get(n, "some views"))
+    table = shares.map(lambda share: f"{share:.1%}" if share else "off")
+    table.insert(0, "Active in", kinds, allow_duplicates=True)
+    table.insert(0, "Component", table.index, allow_duplicates=True)
+    return table
 
 
 def _encoded(figure: Path) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 from tabulate import tabulate
 
 from commonview.files import PathLike, atomic, write_text
-from commonview.reporting.results import AXIS_TITLES, Results
+from commonview.reporting.results import AXIS_TITLES, Results, describe_point
 from commonview.reporting.spreadsheet import defuse
 
 _LATEX = {
@@ -85,3 +85,30 @@ def side_by_side(results: Results) -> pd.DataFrame:
     series = rows.iloc[rows["method"].map(methods.index).argsort(kind="stable")]["series"].unique()
     wide = pd.DataFrame(table.values()).fillna("")
     return wide[[*wide.columns.difference(series, sort=False), *series]]
+
+
+def mean_ranks(results: Results) -> pd.DataFrame:
+    """Each method's mean score and rank over the dataset's grid, best first by the first metric.
+
+    Ties share a rank. A method comes last where any of its runs has no score, and has no mean then.
+    """
+    rows, axes = results.headline.query("view != 'factors'"), results.study.dataset_axes
+    own = [axis for axis in results.shown_axes if axis not in axes]
+    records = rows.to_dict("records")
+    rows = rows.assign(
+        Method=[
+            ", ".join(filter(None, [r["series"], describe_point({a: r[a] for a in own})]))
+            for r in records
+        ],
+        point=[str([r[axis] for axis in axes]) for r in records],
+        mean=rows["mean"].where(rows["failed"] == 0),
+    )
+    columns = {}
+    for name, group in rows.groupby("metric", sort=False):
+        metric = results.study.metrics[str(name)]
+        scores = group.groupby(["Method", "point"])["mean"].mean().unstack()
+        ranks = scores.rank(ascending=not metric.higher_is_better, na_option="bottom")
+        columns[metric.title] = scores.mean(axis=1, skipna=False).round(3)
+        columns[f"{metric.title}, rank"] = ranks.mean(axis=1).round(2)
+    table = pd.DataFrame(columns).rename_axis("Method")
+    return table.sort_values(list(table.columns[1:2]), kind="stable").reset_index()

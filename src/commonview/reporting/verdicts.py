@@ -19,16 +19,19 @@ _SUBJECTS = {
     "metadata": "'{}'",
     "total": "the row totals of {}",
     "missing": "the share of missing cells in {}",
+    "lacking": "whether a sample has {}",
     "order": "the order of the rows in {}",
 }
 _ADVICE = {
     "total": "Differences in depth or dilution look like this. If they are not of interest, "
     "normalise each sample.",
     "missing": "It may show how well the samples were measured, and not what they are.",
+    "lacking": "The samples that lack it may be another batch or cohort.",
     "order": "A drift during the measurements looks like this, as does a file that was sorted.",
     "group": "It tells the groups apart more than the samples within them.",
     "metadata": "If that is a batch or another nuisance, list it under `covariates`.",
 }
+_DEPTH_REMOVED = "Depth itself was removed, so samples with larger totals also differ in make-up."
 
 
 def verdicts(found: Explanation, method: str, covariates: Sequence[str] = ()) -> list[str]:
@@ -53,12 +56,19 @@ def verdicts(found: Explanation, method: str, covariates: Sequence[str] = ()) ->
             f"{how}). A weak link could still go unseen with this many samples or groups."
         ]
     warnings, advice = [], dict(_ADVICE)
+    scalings = found.variance.groupby("view")["scaling"].first()
     lines += _outsiders(found.parts, real)
     for place, component in enumerate(real["component"]):
         nuisances, others = _follows(found, component)
         if nuisances:
             warning = f"Component {component} mostly follows {_listed(map(_subject, nuisances))}."
-            unsaid = [advice.pop(row["kind"]) for row in nuisances if row["kind"] in advice]
+            unsaid = [
+                _DEPTH_REMOVED
+                if row["kind"] == "total" and scalings[row["name"]] in ("counts", "tfidf")
+                else advice.pop(row["kind"], "")
+                for row in nuisances
+            ]
+            unsaid = list(filter(None, dict.fromkeys(unsaid)))
             warnings.append(" ".join([warning, *unsaid]))
         story = _members(found.parts, component)
         story.append(_drivers(found, component, "It" if story else f"Component {component}"))

@@ -19,6 +19,7 @@ from commonview.registry import (
     METHODS,
     METRICS,
     PLUGGED_DATA,
+    UNSPLIT_TABLES,
     Data,
     Method,
     Metric,
@@ -153,6 +154,8 @@ def _study(name: str, entry: Settings, catalogue: Catalogue) -> Study:
     data = DATASETS.get(dataset) or replace(
         PLUGGED_DATA, target=target, folds="seed" not in signature.given
     )
+    if data.whole and settings.get("folds") is False:
+        data = UNSPLIT_TABLES
     if data.whole and "grid" in settings:
         raise InputError(f"{place}.dataset.grid: give each set of tables its own study.")
     datasets = _expand(Choice(dataset, signature, {}, {}), settings, {}, f"{place}.dataset")
@@ -162,7 +165,9 @@ def _study(name: str, entry: Settings, catalogue: Catalogue) -> Study:
     usual = [metric for metric in data.metrics if METRICS[metric].needs in (None, *has)]
     metrics = _metrics(entry.get("metrics", usual), data, has, catalogue, f"{place}.metrics")
     listed = entry.get("methods") or [
-        "mcca" if m == "cca" and n_views != 2 else m for m in data.methods
+        "mcca" if m == "cca" and n_views != 2 else m
+        for m in data.methods
+        if m != "best_view" or "labels" in has
     ]
     methods = []
     for label, settings in _entries(listed, "method", f"{place}.methods").items():
@@ -264,6 +269,8 @@ def _method(
         {"device": None} if gpu else {}
     )
     implied: Settings = {key: value for key, value in filled.items() if key in known}
+    if data.scaling and "scaling" in signature.checked:
+        implied["scaling"] = data.scaling
     if kind.deep:
         implied |= {"stop_on": None, "track": None}
         if "image_shape" in known:
@@ -280,7 +287,7 @@ def _method(
                 settings[key] = {
                     _known(n, metrics, "metric", f"{place}.{key}"): metrics[n] for n in names
                 }
-    kind = replace(kind, linear=signature.linear)
+    kind = replace(kind, linear=signature.linear, incomplete=signature.incomplete)
     return _expand(Choice(name, signature, {}, {}, label, kind, gpu), settings, implied, place)
 
 

@@ -15,7 +15,7 @@ MODEL, EMBEDDINGS, HISTORY, PROVENANCE = FIT_FILES = (
 TABLES = (
     "metrics.parquet",
     "runs.parquet",
-    *(f"{t}.{kind}" for t in ("summary", "table") for kind in ("csv", "md", "tex")),
+    *(f"{t}.{kind}" for t in ("summary", "table", "ranks") for kind in ("csv", "md", "tex")),
 )
 ANSWERS = ("significance", "parts", "loadings", "variance", "follows")  # an explanation's tables
 REPORT = "report.html"

@@ -85,7 +85,8 @@ class Plan:
         own = _named_files(parameters) if data.plugin else _user_files(parameters)
         hashes = {file: content_hash(file) for file in own}
         public = SOURCES[data.source] if data.source and not own else {}
-        downloads = {name: self._download(str(data.source), name) for name in public}
+        names = [data.only_file.format(**parameters)] if data.only_file else public
+        downloads = {name: self._download(str(data.source), name) for name in names}
         shape = costs.shape(data, parameters, own)
         key = paths.key(dataset.name, dataset.parameters, usual, data.headline)
 

@@ -25,6 +25,7 @@ class Signature:
     deep: bool = False
     paired: bool = True
     linear: bool = False
+    incomplete: bool = False
 
 
 class Signatures(ExitStack):

@@ -1,4 +1,4 @@
-"""A researcher's files as the dataset of a study: the samples that have every view."""
+"""A researcher's files as the dataset of a study."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -35,7 +35,7 @@ def align(
     outcome: dict | None,
     metadata: dict | str | None,
 ) -> Iterator[Dataset]:
-    """The samples that every view has, in blocks."""
+    """The usable samples, in blocks."""
     given = {
         "labels": labels,
         "groups": groups,
@@ -80,6 +80,7 @@ def study_samples(data: Views, id: Any, given: dict[str, Any]) -> tuple[Dataset,
         notes={"remarks": remarks, "id": id or data.ids.name},
         related=_related(data, keep),
     )
+    samples.mark_incomplete(data.present[:, keep])
     if data.labels is not None:
         samples.labels = _labels(data.labels.iloc[keep], _where(given["labels"]), remarks)
     if data.groups is not None:
@@ -103,22 +104,33 @@ def _where(entry: dict[str, Any]) -> str:
 
 
 def _usable(data: Views, remarks: list[str]) -> np.ndarray:
-    usable = np.ones(len(data.ids), bool)
-    needs = {"a view": data.present.all(axis=0)}
+    usable, present = np.ones(len(data.ids), bool), data.present
+    _require_overlap(data, present, "")
+    needs = {}
     if data.covariates is not None:
         needs["a covariate"] = data.covariates.notna().all(axis=1).to_numpy()
+    if data.groups is not None:
+        needs["both a view and a group"] = present.all(axis=0) | data.groups.notna().to_numpy()
     for what, has in needs.items():
         if len(lacking := data.ids[usable & ~has]):
             remarks.append(
                 f"Samples that lack {what} ({len(lacking)} of {len(data.ids)}) were left out: "
                 f"{some(lacking, NAMED_IN_REPORT)}."
             )
-        if (count := (usable := usable & has).sum()) < MIN_SAMPLES:
-            have = "are in every view" if what == "a view" else "have every view and covariate"
-            raise InputError(
-                f"Only {count} samples {have}, and {MIN_SAMPLES} are needed: {describe_ids(data)}."
-            )
+        usable &= has
+        _require_overlap(data, present[:, usable], f", and do not lack {what}")
     return np.flatnonzero(usable)
+
+
+def _require_overlap(data: Views, present: np.ndarray, condition: str) -> None:
+    counts = (present & (present.sum(axis=0) > 1)).sum(axis=1)
+    if counts.min() < MIN_SAMPLES:
+        view = list(data.tables)[counts.argmin()]
+        where = "every view" if len(counts) == 2 else f"{view} and another view"
+        raise InputError(
+            f"Only {counts.min()} samples are in {where}{condition}, and {MIN_SAMPLES} are needed: "
+            f"{describe_ids(data)}."
+        )
 
 
 def _related(data: Views, keep: np.ndarray) -> dict[str, np.ndarray]:
@@ -166,7 +178,7 @@ def _describe_covariate(name: str, column: np.ndarray, given: pd.DataFrame) -> s
 def _sketch(data: Views, name: str, keep: np.ndarray) -> np.ndarray:
     blocks = row_blocks(len(keep), len(data.tables[name].columns))
     found = np.concatenate([sketch(data.block(name, keep[rows])) for rows in blocks])
-    if not np.ptp(found):
+    if not np.ptp(found[np.isfinite(found)]):
         raise InputError(
             f"{data.tables[name].where}: every feature of {name} is constant or missing."
         )

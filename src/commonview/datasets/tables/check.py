@@ -8,14 +8,18 @@ import numpy as np
 import pandas as pd
 
 from commonview.datasets.store import Dataset
-from commonview.datasets.tables.align import study_samples, with_metadata
+from commonview.datasets.tables.align import MIN_SAMPLES, study_samples, with_metadata
 from commonview.datasets.tables.entries import Entry
 from commonview.datasets.tables.formats import reading
-from commonview.datasets.tables.read import Views, read_study
+from commonview.datasets.tables.read import Views, describe_ids, read_study
 from commonview.errors import InputError, some
 from commonview.limits import MAX_CHANNELS, MAX_GRAM_SIDE
+from commonview.methods.kinds import SCALINGS, scaling_for
 from commonview.policy.table import Table
 from commonview.registry import METHODS
+
+_CELLS_JUDGED = 50_000_000
+_WITHOUT_GRAM = ("raw", "best_view", "spectral", "graph_fusion")
 
 
 def check_study(
@@ -24,6 +28,7 @@ def check_study(
     """Read a study's tables as `align` does, raising whatever would stop the study later."""
     given = dict(parameters)
     views, id = given.pop("views"), given.pop("id", None)
+    given.pop("folds", None)
     data = read_study(
         views, id, with_metadata(views, given), lambda entries: _check_files(entries, methods)
     )
@@ -31,6 +36,13 @@ def check_study(
     widths = [len(table.columns) for table in data.tables.values()]
     files = [table.where for table in data.tables.values()]
     _check_size(len(keep), sum(widths), methods, files)
+    complete = data.present[:, keep].all(axis=0).sum()
+    if complete < MIN_SAMPLES and (needy := [m for m in methods if not METHODS[m].incomplete]):
+        able = [name for name, m in METHODS.items() if m.incomplete and not m.baseline]
+        raise InputError(
+            f"Only {complete} samples are in every view, and {MIN_SAMPLES} are needed for "
+            f"{some(needy)}: {describe_ids(data)}. These need no complete samples: {some(able)}."
+        )
     if "cca" in methods and len(widths) != 2:
         raise InputError(f"cca takes two views, and there are {len(widths)}. Use 'mcca'.")
     if sum(widths) > MAX_CHANNELS and any("idccae" in method for method in methods):
@@ -67,7 +79,7 @@ def _check_files(entries: list[Entry], methods: Sequence[str]) -> None:
 def _check_size(
     n: int, width: int, methods: Sequence[str], files: list[str], about: str = ""
 ) -> None:
-    linear = [name for name in methods if not METHODS[name].deep and name != "raw"]
+    linear = [name for name in methods if not METHODS[name].deep and name not in _WITHOUT_GRAM]
     if linear and min(n, width) > MAX_GRAM_SIDE:
         raise InputError(
             f"{some(dict.fromkeys(files))}: {about}{n:,} samples × {width:,} features is too large "
@@ -108,6 +120,10 @@ def describe(data: Views, samples: Dataset, keep: np.ndarray) -> list[str]:
             f"{a} and {b} {(present[a] & present[b]).sum():,}" for a, b in combinations(present, 2)
         )
         lines.append(f"In both of: {some(pairs, 30)}")
+    for name, has in present.items():
+        own = keep[has[keep]]
+        x = data.block(name, own[:: -(-len(own) * len(data.features(name)) // _CELLS_JUDGED)])
+        lines.append(f"Automatic scaling of {name}: {SCALINGS[scaling_for(x)]}")
     if data.labels is not None:
         labels = data.labels.iloc[keep]
         counts = [f"{label} {n:,}" for label, n in labels.value_counts().sort_index().items()]

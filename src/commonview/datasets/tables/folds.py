@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from commonview.datasets.store import Dataset, Stored
+from commonview.datasets.store import VIEWS_HELD, Dataset, Stored
 
 N_FOLDS = 5
 
@@ -22,10 +22,15 @@ def build(
     covariates: dict | None = None,
     outcome: dict | None = None,
     metadata: dict | str | None = None,
+    folds: bool = True,
 ) -> Dataset:
-    """The parameters reach `align`."""
+    """The other parameters reach `align`. Without `folds`, all rows train."""
     samples = Stored(files["aligned"]).samples
-    return replace(samples, split=split(samples, seed), related={}, views_file=files["aligned"])
+    if folds:
+        samples.split = split(samples, seed)
+    elif samples.labels is not None:
+        samples.notes["n_components"] = len(set(samples.labels) - {""})
+    return replace(samples, related={}, views_file=files["aligned"])
 
 
 def split(samples: Dataset, seed: int) -> np.ndarray:
@@ -35,8 +40,9 @@ def split(samples: Dataset, seed: int) -> np.ndarray:
     n_folds = min(N_FOLDS, len(first))
     repetition, fold = divmod(seed, n_folds)
     order = np.random.default_rng(repetition).permutation(len(first))
-    for classes in (*samples.covariates.values(), samples.labels):
-        if classes is not None and classes.dtype == object:  # dealt class by class, for balance
+    held = samples.related.get(VIEWS_HELD)
+    for classes in (*samples.covariates.values(), samples.labels, held):
+        if classes is not None and classes.dtype.kind != "f":  # dealt class by class, for balance
             order = order[np.argsort(classes[first][order].astype(str), kind="stable")]
     turn = (np.argsort(order)[unit_of] - fold) % n_folds
     return np.array(["test", "tune", "train"], object)[np.minimum(turn, 2)]

@@ -241,7 +241,9 @@ def _finish_view(table: Table, rows: np.ndarray, features: Sequence[str] | None)
         holes[part] = np.isnan(table.values[part])[:, table.columns].sum(axis=1)
     empty = holes == len(table.columns)
     if count := holes[~empty].sum():
-        table.say(f"missing cells: {count:,}. Methods fill them with their training means")
+        table.say(
+            f"missing cells: {count:,}. Methods other than GFA fill them with their training means"
+        )
     if count := empty.sum():
         table.say(f"a sample without any value lacks this view; that holds for {count:,}")
     rows[empty[rows]] = -1

@@ -229,7 +229,7 @@ class DeepEstimator(Estimator):
             aligned.arrays = self._adjuster(aligned, options["tune_covariates"], fewest=1)(
                 slice(None)
             )
-            tune_views = self._tensors(aligned.rows(aligned.complete()))
+            tune_views = self._tensors(aligned.rows(aligned.having()))
         if checkpoint is not None:
             checkpoint = self._keyed(checkpoint, views + tune_views)
         with self._seeded(seed_from(self.random_state), device) as random:

@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 
+from commonview.methods.views import presence
 from commonview.reporting.figures.style import legend, look, panels, short
 from commonview.reporting.results import Results
 
@@ -24,13 +25,14 @@ def draw(results: Results) -> Figure:
             if not (scored == "shared").any()
             else []
         )
-        views = views or (notes["views"] if notes["raw"] else ["shared"])
+        views = views or (["shared"] if "shared" in stored.widths else notes["views"])
         data = stored.read(stored.splits[-1], views, MAX_POINTS)
+        data = data.rows(presence(list(data.views.values())).all(axis=0))
         z = np.hstack(list(data.views.values()))
         if notes["raw"] and min(z.shape) > 2:
             z = PCA(2, random_state=0).fit_transform(z)
         y = z[:, 1] if z.shape[1] > 1 else np.arange(len(z))
-        size = float(np.clip(4000 / len(z), 5, 30))
+        size = float(np.clip(4000 / max(len(z), 1), 5, 30))
         if data.labels is None:
             ax.scatter(z[:, 0], y, size, linewidths=0, **look(0))
         else:
