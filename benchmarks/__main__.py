@@ -15,7 +15,7 @@ print(
 )
 print("| Work | Ours | Peer | Peer / ours | Extra memory, ours / peer | Answer, ours / peer |")
 print("|---|---|---|---|---|---|", flush=True)
-for choice in sys.argv[1:] or ["deep", "kernels", "linear", "workflow", "gpu"]:
+for choice in sys.argv[1:] or ["deep", "kernels", "linear", "real_data", "workflow", "gpu"]:
     group, _, only = choice.partition(".")
     for case in import_module(f"benchmarks.{group}").CASES:
         if only in ("", case.__name__):

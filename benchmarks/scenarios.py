@@ -434,7 +434,7 @@ SCENARIOS = {
         planted(60, WIDE, 100, 0.2),
         1,
         SPARSE,
-        0.0,
+        0.6,
     ),
     "deep_two": Scenario(
         "DCCA, 200 × (10 + 8), m = 3, a = 1.5 and 1.2",

@@ -40,6 +40,6 @@ studies:
       dccae: {}
       core_dccae: {}
       zoo_gcca: {method: "cca_zoo.linear:GCCA", shrinkage: 0.9}
-      zoo_kgcca: {method: "cca_zoo.nonparametric:KGCCA", kernel: rbf}
-      zoo_manifold: {method: "cca_zoo.nonparametric:ManifoldCCA"}
+      zoo_kgcca: {method: "zoo.py:KGCCA", kernel: rbf}
+      zoo_manifold: {method: "zoo.py:ManifoldCCA"}
     seeds: 3

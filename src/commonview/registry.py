@@ -290,7 +290,7 @@ DATASETS = {
 # `tables` with `folds: false`.
 UNSPLIT_TABLES = replace(
     DATASETS["tables"],
-    metrics=_CLUSTERED["metrics"] | {"correlation": {}},
+    metrics=_CLUSTERED["metrics"],
     methods=_CLUSTERING,
     has=(),
     seeds=3,

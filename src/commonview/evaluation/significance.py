@@ -15,7 +15,7 @@ from commonview.evaluation.independence import IndependentRows, require_groups
 from commonview.evaluation.links import Links, explained, linear_links, view_parts
 from commonview.evaluation.nonlinear_links import held_out_links
 from commonview.evaluation.samples import Apart, Samples
-from commonview.evaluation.sparse_links import sparse_weightings
+from commonview.evaluation.sparse_links import WIDE, sparse_weightings
 from commonview.limits import LEVEL, MIN_GROUPS
 from commonview.methods.adapter import Adapter, is_native
 from commonview.methods.base import Estimator, seed_from
@@ -147,13 +147,14 @@ def assess(
     if k > MOST_HELD_OUT and not model.linear:
         raise NotTestableError(f"The test takes up to {MOST_HELD_OUT} components, not {k}.")
     rows = IndependentRows(samples.units, samples.design, samples.coordinates)
+    is_sparse = model.sparse and max(model.n_features_) >= WIDE
     each, fresh = [samples.centred(z) for z in each], samples.for_refits(model)
-    more = partial(sparse_weightings, map(rows, samples.scaled()) if model.sparse else [], k)
+    more = partial(sparse_weightings, map(rows, samples.scaled()) if is_sparse else [], k)
     links = linear_links(samples.coordinates, rows, k if model.linear else 1, n_flips, rng, more)
     if model.linear:
         held = held_out.cross_validated(fresh, apart.arrays, apart.blocks, apart.map(shared))
         held.design = apart.design[held.rows]
-        if model.sparse and apart.blocks.max() + 1 >= MIN_GROUPS_HELD_OUT:
+        if is_sparse and apart.blocks.max() + 1 >= MIN_GROUPS_HELD_OUT:
             # A link between single features leaves no mark within a view, but shows in new rows.
             links.p_values /= 1 - _HELD_OUT_SHARE
             with suppress(InputError):

@@ -12,7 +12,7 @@ import numpy as np
 from commonview.evaluation.links import Weighting, principal
 from commonview.methods.sparse_search import Search
 
-_WIDE = 100  # features, below which the usual weightings see every link
+WIDE = 100  # features, below which the usual weightings see every link
 _SPARE = 2  # groups beyond the number of components, since a view has some of its own
 _MOST_VIEWS_MIXED = 3
 
@@ -21,7 +21,7 @@ def sparse_weightings(
     views: Iterable[np.ndarray], count: int, usual: list[Weighting]
 ) -> list[Weighting]:
     """Groups against groups, and each view's groups against all features of the others."""
-    groups = {v: _groups(x, count + _SPARE) for v, x in enumerate(views) if x.shape[1] >= _WIDE}
+    groups = {v: _groups(x, count + _SPARE) for v, x in enumerate(views) if x.shape[1] >= WIDE}
     dense = usual[0].views
     choices = [list(groups)] * bool(groups)
     choices += [[v] for v in groups] * (1 < len(groups) <= _MOST_VIEWS_MIXED)

@@ -94,6 +94,8 @@ def fitted(spec: Fit, data: store.Stored, device: str, extras: Callable) -> tupl
     room = usual_components(data.widths.values(), len(data.samples), narrowest, wanted)
     if wanted and not narrowest and spec.method not in ("cca", "sparse_cca"):
         room = min(wanted, sum(data.widths.values()))
+    if spec.method == "gfa" and not wanted:  # each view's own factors take up room
+        room = kind.n_components
     offered = {"random_state": spec.seed, "device": device, "n_components": room}
     model, train = build(kind, spec.parameters, offered), data.read("train")
     options, started = extras(data, train), time.time()

@@ -12,6 +12,7 @@ from commonview.methods.base import Estimator, seed_from
 from commonview.methods.declaring import estimator
 from commonview.methods.embeddings import Embedding, signs
 from commonview.methods.gfa_solver import Observed, infer, patterns, solve
+from commonview.methods.preparation import once_prepared
 from commonview.methods.views import Aligned, Views, as_list
 
 
@@ -140,8 +141,12 @@ class GFA(Estimator):
         return arrays
 
     def _observed(self, arrays: list[Any], dtype: Any = np.float64) -> list[Observed]:
-        each = zip(self._scaled(arrays, dtype), arrays, strict=True)
-        return [Observed(scaled, x) for scaled, x in each if x is not None]
+        each = zip(self._scaled(arrays, dtype), arrays, self.scaling_, strict=True)
+        return [
+            Observed(scaled, x, once_prepared([name]) == "common")
+            for scaled, x, name in each
+            if x is not None
+        ]
 
     def _padded(self, columns: np.ndarray) -> np.ndarray:
         return np.pad(columns, [(0, 0), (0, self.n_components - columns.shape[1])])

@@ -9,6 +9,7 @@ the likelihood is flat that way. So the turn is solved for directly (Klami et al
 """
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from scipy import optimize
@@ -19,21 +20,38 @@ from commonview.methods.singular import varimax
 from commonview.methods.views import has_view
 
 _DENSE_STEPS = 12  # with no spike, while the factors turn
+_FIRST_PRUNING = 16  # the step by which the spikes have shown a sparse factor's evidence
 _LEAST_NOISE = 1e-3  # of a feature's variance
+_FEWEST_TO_WEIGH = 200  # features
+_FEWEST_CARRIERS = 5  # the effective number of samples behind a feature's variance
 _PRICE = 3.0  # the log evidence that a view's part in a factor must bring
 
 
 class Observed:
     """One view's observed cells."""
 
-    def __init__(self, scaled: np.ndarray, given: np.ndarray) -> None:
-        """`given` is NaN where a cell is missing, and `scaled` is overwritten with 0 there."""
+    def __init__(self, scaled: np.ndarray, given: np.ndarray, pooled: bool) -> None:
+        """`given` is NaN where a cell is missing, and `scaled` is overwritten.
+
+        `pooled` is for counts and the like, whose mean variance is 1. A shallow sample is noisier,
+        and would get a factor to itself, so among many features its precision is weighted down.
+        `x` and `holes` are multiplied by those weights.
+        """
         has = has_view(given)
         x, holes = (each if has.all() else each[has] for each in (scaled, np.isnan(given)))
         x[holes] = 0
-        self.x, self.rows = x, np.flatnonzero(has)
+        self.weights = np.ones(len(x), x.dtype)
+        if pooled and x.shape[1] >= _FEWEST_TO_WEIGH:
+            sizes = np.einsum("id,id->i", x, x) / (x.shape[1] - holes.sum(axis=1))
+            # In steps, so that samples share their posterior covariances.
+            self.weights[:] = 2 ** -(np.round(4 * np.log2(sizes.clip(0.5, 16))) / 4)
+            x *= self.weights[:, None]
+        self.x, self.rows, self.pooled = x, np.flatnonzero(has), pooled
         self.holed_rows, self.holed_columns = (np.flatnonzero(holes.any(axis=a)) for a in (1, 0))
-        self.holes = holes[self.holed_rows][:, self.holed_columns].astype(x.dtype)
+        self.holes = (
+            holes[self.holed_rows][:, self.holed_columns] * self.weights[self.holed_rows, None]
+        )
+        self.counts = len(x) - holes.sum(axis=0)
 
 
 @dataclass
@@ -52,9 +70,12 @@ class Factors:
     covariances: np.ndarray  # one for each pattern of missing cells
     pattern: np.ndarray  # each sample's
 
-    def second_moment(self, rows: np.ndarray) -> np.ndarray:
-        z, counts = self.means[rows], np.bincount(self.pattern[rows], None, len(self.covariances))
-        return z.T @ z + np.tensordot(counts, self.covariances, 1)
+    def second_moment(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        z, counts = (
+            self.means[rows],
+            np.bincount(self.pattern[rows], weights, len(self.covariances)),
+        )
+        return z.T * weights @ z + np.tensordot(counts, self.covariances, 1)
 
     def divergences(self) -> np.ndarray:
         """From the prior, for each factor on its own."""
@@ -64,11 +85,11 @@ class Factors:
 
 
 def patterns(views: list[Observed], n_samples: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each sample's number, shared by samples with the same cells, and each number's views."""
-    marks = np.zeros((n_samples, len(views) + 1), int)
+    """Each sample's number, shared by samples with the same cells, and each number's weights."""
+    marks = np.zeros((n_samples, len(views) + 1))
     for m, view in enumerate(views):
         holed = view.rows[view.holed_rows]
-        marks[view.rows, m], marks[holed, -1] = 1, holed + 1
+        marks[view.rows, m], marks[holed, -1] = view.weights, holed + 1
     kinds, pattern = np.unique(marks, axis=0, return_inverse=True)
     return pattern.ravel(), kinds[:, :-1]
 
@@ -81,8 +102,12 @@ def infer(
     precision, pull = np.tile(np.eye(k), (len(has), 1, 1)), np.zeros((len(pattern), k))
     for m, (view, own) in enumerate(zip(views, loadings, strict=True)):
         weighted, single = own.means * own.precisions[:, None], view.x.dtype
-        precision[has[:, m] > 0] += own.means.T @ weighted + np.diag(own.precisions @ own.variances)
-        pull[view.rows] += view.x @ weighted.astype(single) - own.intercepts @ weighted
+        precision += has[:, m, None, None] * (
+            own.means.T @ weighted + np.diag(own.precisions @ own.variances)
+        )
+        pull[view.rows] += view.x @ weighted.astype(single) - np.outer(
+            view.weights, own.intercepts @ weighted
+        )
         if view.holes.size:
             at, rows = view.holed_columns, view.rows[view.holed_rows]
             each = own.means[at, :, None] * weighted[at, None]
@@ -105,14 +130,20 @@ class View:
 
     def __init__(self, data: Observed, k: int) -> None:
         self.data, width = data, data.x.shape[1]
-        self.counts = np.full(width, float(len(data.x)))
+        self.counts = np.full(width, data.weights.sum(dtype=float))
         self.counts[data.holed_columns] -= data.holes.sum(axis=0)
-        self.counts = np.maximum(self.counts, 1)
+        self.counts = np.maximum(self.counts, 1e-3)
         self.sums = data.x.sum(axis=0, dtype=float)
-        self.squares = np.einsum("id,id->d", data.x, data.x, dtype=float)
+        self.squares = np.einsum("id,id,i->d", data.x, data.x, 1 / data.weights, dtype=float)
         self.spread = np.maximum(self.squares - self.sums**2 / self.counts, 0) / self.counts
         self.live = self.spread > 1e-9 * self.squares / self.counts
-        tau = self.live / np.where(self.live, self.spread, 1)
+        if data.pooled:
+            # A count that few samples have looks precise, and would sway a new one that has it.
+            fourth = np.einsum("id,id->d", *[data.x * data.x] * 2, dtype=float)
+            carriers = np.einsum("id,id->d", data.x, data.x, dtype=float) ** 2 / (fourth + 1e-300)
+            self.live &= carriers >= min(_FEWEST_CARRIERS, np.quantile(carriers, 0.9))
+        tau = np.zeros(width)
+        tau[self.live] = 1 / self.spread[self.live]
         self.q = Loadings(np.zeros((width, k)), np.zeros((width, k)), self.sums / self.counts, tau)
         self.alpha = np.full(k, 1 / self.spread[self.live].mean())
         self.theta, self.on = np.full(k, 0.5), np.ones(k, bool)
@@ -150,13 +181,14 @@ class View:
         self.explained = (w * (2 * cross - own * w)).sum(axis=0) / (self.spread @ self.counts)
         errors = (w * (fitted - 2 * cross) + own * q.variances).sum(axis=1) / self.counts
         noise = np.maximum(self.spread + errors, _LEAST_NOISE * self.spread)[live]
+        noise *= self.counts[live] / self.data.counts[live]
         tau[live] = 1 / noise
-        return -self.counts[live] @ np.log(noise) / 2 - divergence
+        return self.data.counts[live] @ np.log(tau[live]) / 2 - divergence
 
     def _moments(self, z: Factors) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Σ xz and Σ zzᵀ about each feature's own means, and Σ z, over its observed cells."""
         data, means = self.data, z.means[self.data.rows]
-        gram, totals = z.second_moment(data.rows)[None], means.sum(axis=0)[None]
+        gram, totals = z.second_moment(data.rows, data.weights)[None], (data.weights @ means)[None]
         counts = self.counts[:1]
         if data.holes.size:
             counts, single, rows = self.counts, data.x.dtype, data.rows[data.holed_rows]
@@ -188,7 +220,12 @@ class View:
 
 
 def solve(
-    data: list[Observed], n_samples: int, k: int, max_iter: int, tol: float, seed: int
+    data: list[Observed],
+    n_samples: int,
+    k: int,
+    max_iter: int,
+    tol: float,
+    seed: int,
 ) -> tuple[list[View], int, bool]:
     """The views with the factors that are left, the iterations, and whether they were enough."""
     pattern, has = patterns(data, n_samples)
@@ -197,14 +234,14 @@ def solve(
     cells, before = sum(view.counts.sum() for view in views), -np.inf
     for step in range(max_iter):
         bound = sum(view.update(z, step >= _DENSE_STEPS) for view in views) - z.divergences().sum()
-        changed = step >= _DENSE_STEPS - 1 and _prune(views, z)
+        changed = step >= _FIRST_PRUNING and _prune(views, z)
         if not len(views[0].on):
             return views, step + 1, True
         if step == _DENSE_STEPS - 1:
             _turn_to_few_features(views)
         elif 0 < step < _DENSE_STEPS:
             _turn_to_views(views, z)
-        elif step > _DENSE_STEPS + 1 and not changed and bound - before < tol * cells:
+        elif step > _FIRST_PRUNING and not changed and bound - before < tol * cells:
             return views, step + 1, True
         before = -np.inf if changed else bound
         z = infer(data, [view.q for view in views], pattern, has)
@@ -212,11 +249,11 @@ def solve(
 
 
 def _start(data: list[Observed], n_samples: int, k: int, seed: int) -> Factors:
-    """Principal components, of each view's own scaled so that its noise is about 1."""
+    """The principal components of all views' own, each in units of its view's largest by chance."""
     parts = []
     for view in data:
-        x = view.x - view.x.mean(axis=0)
-        x /= np.maximum(x.std(axis=0), 1e-30)
+        x = (view.x - view.x.mean(axis=0)) / np.sqrt(view.weights)[:, None]
+        x /= np.maximum(x.std(axis=None if view.pooled else 0), 1e-30)
         left, values, _ = randomized_svd(x, min(k, *x.shape), n_iter=2, random_state=seed)
         parts.append(np.zeros((n_samples, len(values))))
         parts[-1][view.rows] = left * values * len(x) ** 0.5 / (len(x) ** 0.5 + x.shape[1] ** 0.5)
@@ -227,7 +264,10 @@ def _start(data: list[Observed], n_samples: int, k: int, seed: int) -> Factors:
 def _turn_to_views(views: list[View], z: Factors) -> None:
     """W ← W R and Z ← Z R⁻ᵀ, for the R under which the priors fit best."""
     n, k = z.means.shape
-    moment, widths = z.second_moment(np.arange(n)), np.array([v.live.sum() for v in views])
+    moment, widths = (
+        z.second_moment(np.arange(n), np.ones(n)),
+        np.array([v.live.sum() for v in views]),
+    )
     grams = np.array([v.q.means.T @ v.q.means + np.diag(v.q.variances.sum(axis=0)) for v in views])
 
     def cost(flat: np.ndarray) -> tuple[float, np.ndarray]:
@@ -249,12 +289,13 @@ def _turn_to_views(views: list[View], z: Factors) -> None:
 
 def _turn_to_few_features(views: list[View]) -> None:
     """Factors of the same views can be mixed at will. Unmix them, if that leaves heavy tails."""
-    kinds = np.unique([view.on for view in views], axis=1, return_inverse=True)[1].ravel()
+    active = np.array([view.evidence > _PRICE for view in views])
+    kinds = np.unique(active, axis=1, return_inverse=True)[1].ravel()
     for kind in np.flatnonzero(np.bincount(kinds) > 1):
         own = np.flatnonzero(kinds == kind)
-        w = np.vstack(
-            [v.q.means[v.live][:, own] * v.alpha[own].mean() ** 0.5 for v in views if v.on[own[0]]]
-        )
+        if not (members := list(compress(views, active[:, own[0]]))):
+            continue
+        w = np.vstack([v.q.means[v.live][:, own] * v.alpha[own].mean() ** 0.5 for v in members])
         turn = varimax(w)
         tails = ((w @ turn) ** 4).mean(axis=0) / (((w @ turn) ** 2).mean(axis=0) ** 2 + 1e-300)
         if tails.mean() > 3 + np.sqrt(24 / len(w)):

@@ -22,6 +22,8 @@ _SKEWED = 1.0  # the median feature's skewness
 def scaling_for(x: np.ndarray) -> str:
     """The scaling that "auto" stands for. docs/methods.md gives the rules in words."""
     width = x.shape[1]
+    if (x[0] < 0).any():  # the usual case, settled at once
+        return "standard"
     x = _thinned(_thinned(x, _MOST_ROWS).T, _MOST_COLUMNS).T.astype(float)
     x = x[:, np.fmax.reduce(x) > np.fmin.reduce(x)]
     values = x[~np.isnan(x)]

@@ -26,7 +26,8 @@ class SparseCCA(LinearEstimator):
     ----------
     n_selected : int, list of int or "auto"
         How many features a component keeps in each view. "auto" keeps those that correlate with
-        the other views' scores at a false discovery rate of 5%, and at least one.
+        the other views' scores at a false discovery rate of 5%, and at least one. If no few stand
+        out and cross-validation favours many, it keeps all that correlate by a standard error.
     n_subsamples : int
         The number of random halves of the samples behind `selection_frequencies_`.
     random_state : int, RandomState or None
@@ -55,7 +56,7 @@ class SparseCCA(LinearEstimator):
     _: KW_ONLY
     scaling: str | Sequence[str] = "auto"
     n_selected: int | Sequence[int] | str = "auto"
-    n_subsamples: int = 50
+    n_subsamples: int = 40
     random_state: Any = 0
 
     sparse: ClassVar[bool] = True

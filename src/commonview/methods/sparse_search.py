@@ -18,9 +18,10 @@ from commonview.methods.views import row_blocks
 
 FALSE_DISCOVERIES = 0.05
 _STARTS, _ROUNDS = 128, ((2, 32), (2, 8), (3, 1))  # so many steps, and the starts kept after them
+_ANNEALING = (0.7, 0.7, 0.7, 0.8, 0.8, 1, 1)  # of the threshold, step by step from a dense start
 _BY_CHANCE = 5  # features of each view that pass the search's threshold without a link
 _MOST_PRODUCTS = 3e10  # multiplications spent on looking for pairs
-_MOST_STEPS = 100
+_MOST_STEPS, _FOLDS = 100, 10
 _DECISIVE = 12  # times the log of the number of features: a merit that noise does not reach
 
 
@@ -69,14 +70,44 @@ class Search:
             self._measure()
 
     def _next(self) -> Link:
-        dense = self._dense()
-        found = self._searched(dense)
-        if found.merit[0] > _DECISIVE * np.log(sum(x.shape[1] for x in self.views)):
+        scores = self._dense(count=8, steps=5)  # mixtures of the first few dense components
+        for leniency in _ANNEALING:
+            scores = (found := self._step(scores, leniency=leniency)).scores
+        found = found.best(1)
+        decisive = _DECISIVE * np.log(sum(x.shape[1] for x in self.views))
+        if found.merit[0] > decisive:
             return self._settled(found.scores)
-        paired = self._searched(self._pair_starts())
+        dense, paired = self._dense(), self._searched(self._pair_starts())
         if self.sizes:
-            return max(map(self._settled, (dense, paired.scores)), key=Link.covariance)
-        return self._settled(max(found, paired, key=lambda link: link.merit[0]).scores)
+            return max(
+                map(self._settled, (dense, found.scores, paired.scores)), key=Link.covariance
+            )
+        found = max(found, paired, key=lambda link: link.merit[0])
+        if found.merit[0] <= decisive and self._is_spread_out():
+            return self._step(dense, [self._above_noise(v, dense) for v in range(len(dense))])
+        return self._settled(found.scores)
+
+    def _is_spread_out(self) -> bool:
+        """Whether all features together hold up on held-out samples, and better than a few do."""
+        n = self.present.shape[1]
+        held = np.random.default_rng(0).permutation(n) % _FOLDS == np.arange(_FOLDS)[:, None]
+        dense = self._dense(~held)
+        few = self._step(dense, rows=~held)
+        for _ in range(3):
+            few = self._step(few.scores, rows=~held)
+
+        def held_out(weights: list[np.ndarray]) -> float:
+            pairs = zip(weights, self.views, strict=True)
+            own = [(w @ x.T * held).sum(axis=0, keepdims=True) for w, x in pairs]
+            return max(float(_unit(z)[0] @ self._target(v, own)[0]) for v, z in enumerate(own))
+
+        every = [_unit(self._target(v, dense) @ x) for v, x in enumerate(self.views)]
+        return held_out(every) > max(held_out(few.weights), 1.5 / n**0.5)
+
+    def _above_noise(self, v: int, scores: list[np.ndarray]) -> int:
+        """The number of features that correlate by more than a standard error."""
+        r = self._target(v, scores)[0] @ self.views[v] * self.inverses[v]
+        return int((r**2 * self.freedom[v] > 1).sum()) or 1
 
     def _searched(self, starts: list[np.ndarray]) -> Link:
         link = self._step(starts, joint=True)
@@ -105,7 +136,7 @@ class Search:
         n = self.present.shape[1]
         halves = rng.permuted(np.tile(np.arange(n) < (n + 1) // 2, (count, 1)), axis=1)
         sizes = [int(np.count_nonzero(w)) or 1 for w in link.weights]
-        for _ in range(3):
+        for _ in range(2):
             link = self._step([z * halves for z in link.scores], sizes, rows=halves)
         return [(w != 0).mean(axis=0) for w in link.weights]
 
@@ -115,6 +146,7 @@ class Search:
         sizes: Sequence[int] | None = None,
         joint: bool = False,
         rows: Any = True,
+        leniency: float = 1,
     ) -> Link:
         """Update each view in turn, keeping so many features or else those past a threshold.
 
@@ -131,8 +163,8 @@ class Search:
                 shrinkage = self.inverses[v][feature] > 0
             else:
                 size = np.abs(w * self.inverses[v])
-                limit = np.minimum(size.max(axis=1), self._threshold(v))
-                candidate, feature = np.nonzero(size >= limit[:, None])
+                limit = np.minimum(size.max(axis=1), leniency * self._threshold(v))
+                candidate, feature = np.divmod(np.flatnonzero(size >= limit[:, None]), x.shape[1])
                 r = size[candidate, feature]
                 shrinkage = 1 - 0.8 * (limit[candidate] / (r + 1e-30)) ** 2
                 # Beforehand, a feature has one chance in their number to take part.
@@ -186,13 +218,15 @@ class Search:
                 each.append(own.get(v, 0 * own[a]))
         return [np.vstack(each) for each in starts]
 
-    def _dense(self) -> list[np.ndarray]:
-        """By power iteration from a sum of features, which changes sign with any sample."""
+    def _dense(self, rows: Any = True, count: int = 1, steps: int = 12) -> list[np.ndarray]:
+        """By power iteration, from a sum of features. `rows` may hold several sets of samples."""
         rng = np.random.default_rng(0)
-        scores = [rng.standard_normal((1, x.shape[1]), x.dtype) @ x.T for x in self.views]
-        for _ in range(12):
+        scores = [
+            rng.standard_normal((count, x.shape[1]), x.dtype) @ x.T * rows for x in self.views
+        ]
+        for _ in range(steps):
             for v, x in enumerate(self.views):
-                scores[v] = _unit(self._target(v, scores) @ x) @ x.T
+                scores[v] = _unit(self._target(v, scores) @ x) @ x.T * rows
         return scores
 
     def _pairs(self, a: int, b: int, count: int, budget: float) -> tuple[np.ndarray, ...]:

@@ -163,7 +163,9 @@ def _study(name: str, entry: Settings, catalogue: Catalogue) -> Study:
     views = data.views if data.plugin else settings.get("views", data.views)
     n_views = len(views) if not isinstance(views, str) and len(views) > 1 else None
     usual = [metric for metric in data.metrics if METRICS[metric].needs in (None, *has)]
-    metrics = _metrics(entry.get("metrics", usual), data, has, catalogue, f"{place}.metrics")
+    metrics = _metrics(
+        entry.get("metrics", usual or ["correlation"]), data, has, catalogue, f"{place}.metrics"
+    )
     listed = entry.get("methods") or [
         "mcca" if m == "cca" and n_views != 2 else m
         for m in data.methods

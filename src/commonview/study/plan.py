@@ -14,6 +14,7 @@ from commonview.study.specs import Settings
 from commonview.study.stamps import Stamps, content_hash
 
 _HEADLINE = ("top_k", "n_components", "aux_components")
+_SLOW_TO_REFIT = ("sparse_cca", "gfa", "graph_fusion")
 _NOT_FOR_A_FIRST_STAGE = {"embedding", "unit_length", "manifold_components", "n_components"}
 
 
@@ -189,10 +190,13 @@ class Plan:
         self._add("score", key := f"{fit}/{metrics_key}", job, _targets(metrics))
         return specs.Run(method.label, axes | method.axes, fit, draw.files[0], draw.seed, key)
 
-    def _final(self, draw: Draw, method: Choice, permutations: int, bootstrap: int) -> specs.Run:
+    def _final(
+        self, draw: Draw, method: Choice, permutations: int, bootstrap: int, leads: bool
+    ) -> specs.Run:
         fit = self.jobs["fit"][fit_key := self._fit(draw, method)]
+        if method.gpu or (method.name in _SLOW_TO_REFIT and not leads):
+            bootstrap = max(bootstrap // 5, 2)
         key = f"{fit_key}/{digest([permutations, bootstrap])}"
-        bootstrap = max(bootstrap // 5, 2) if method.gpu else bootstrap
         shape = (min(draw.shape[0], 10_000), draw.shape[1])
         cost = costs.of_fit(
             shape, method, (method.device or self.config.device) != "cpu", bootstrap + 20
@@ -221,7 +225,10 @@ class Plan:
                 (whole,) = self._draws(study, dataset, [None])
                 tested = [method for method in study.methods if not method.kind.baseline]
                 about.finals = [
-                    self._final(whole, m, study.permutations, study.bootstrap) for m in tested
+                    self._final(
+                        whole, m, study.permutations, study.bootstrap, m.label == tested[0].label
+                    )
+                    for m in tested
                 ]
         self.descriptions.append(about)
         document = self.stamps.document(name, about)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from commonview.datasets.store import Dataset
-from commonview.datasets.tables import folds
+from commonview.datasets.tables.folds import N_FOLDS, split
 from commonview.datasets.tables.formats import is_grid
 from commonview.datasets.tables.read import NAMED_IN_REPORT, Views, describe_ids, read_study
 from commonview.datasets.tables.source import Source
@@ -34,6 +34,7 @@ def align(
     covariates: dict | None,
     outcome: dict | None,
     metadata: dict | str | None,
+    folds: bool = True,
 ) -> Iterator[Dataset]:
     """The usable samples, in blocks."""
     given = {
@@ -44,7 +45,7 @@ def align(
         "metadata": metadata,
     }
     data = read_study(views, id, with_metadata(views, given))
-    return with_views(data, *study_samples(data, id, given))
+    return with_views(data, *study_samples(data, id, given, folds))
 
 
 def with_metadata(views: Any, given: dict[str, Any]) -> dict[str, Any]:
@@ -69,7 +70,9 @@ def with_views(data: Views, samples: Dataset, keep: np.ndarray) -> Iterator[Data
         yield replace(samples.rows(rows), views=views)
 
 
-def study_samples(data: Views, id: Any, given: dict[str, Any]) -> tuple[Dataset, np.ndarray]:
+def study_samples(
+    data: Views, id: Any, given: dict[str, Any], folds: bool
+) -> tuple[Dataset, np.ndarray]:
     """The dataset without views, and its samples' places in `data`. Raises if no study can run."""
     remarks = list(data.remarks)
     keep = _usable(data, remarks)
@@ -95,7 +98,10 @@ def study_samples(data: Views, id: Any, given: dict[str, Any]) -> tuple[Dataset,
             _describe_covariate(*item, data.covariates) for item in samples.covariates.items()
         ]
     _group_repeats(samples, [_sketch(data, name, keep) for name in data.tables], remarks)
-    _check_folds(samples, given, remarks)
+    if folds:
+        _check_folds(samples, given, remarks)
+    elif samples.labels is not None:
+        samples.notes["n_components"] = len(set(samples.labels) - {""})
     return samples, keep
 
 
@@ -204,8 +210,8 @@ def _check_folds(samples: Dataset, given: dict[str, Any], remarks: list[str]) ->
     design = Covariates(samples.covariates).design() if samples.covariates else None
     widths = [len(names) for names in samples.features.values()]
     needed = usual_components(widths, len(samples)) + 1
-    for seed in range(folds.N_FOLDS if samples.groups is not None or design is not None else 0):
-        train = folds.split(samples, seed) == "train"
+    for seed in range(N_FOLDS if samples.groups is not None or design is not None else 0):
+        train = split(samples, seed) == "train"
         if train.sum() <= needed:
             few = f"{too_few_groups(n_groups)} " * (n_groups < MIN_GROUPS)
             raise InputError(

@@ -28,11 +28,11 @@ def check_study(
     """Read a study's tables as `align` does, raising whatever would stop the study later."""
     given = dict(parameters)
     views, id = given.pop("views"), given.pop("id", None)
-    given.pop("folds", None)
+    folds = given.pop("folds", True)
     data = read_study(
         views, id, with_metadata(views, given), lambda entries: _check_files(entries, methods)
     )
-    samples, keep = study_samples(data, id, given)
+    samples, keep = study_samples(data, id, given, folds)
     widths = [len(table.columns) for table in data.tables.values()]
     files = [table.where for table in data.tables.values()]
     _check_size(len(keep), sum(widths), methods, files)

@@ -24,12 +24,10 @@ def build(
     metadata: dict | str | None = None,
     folds: bool = True,
 ) -> Dataset:
-    """The other parameters reach `align`. Without `folds`, all rows train."""
+    """The parameters reach `align`. Without `folds`, all rows train."""
     samples = Stored(files["aligned"]).samples
     if folds:
         samples.split = split(samples, seed)
-    elif samples.labels is not None:
-        samples.notes["n_components"] = len(set(samples.labels) - {""})
     return replace(samples, related={}, views_file=files["aligned"])
 
 
