@@ -27,8 +27,9 @@ studies:
       raw: {}
       pca: {}
       mcca: {}   # CCA, for any number of views; try {grid: {ridge: [auto, 1, 100]}}
-      parafac2: {}
-      core_dccae: {}   # a neural network, and the slowest here
+      sparse_cca: {}   # for a link among a few of many features
+      gfa: {}   # factors of all views, of some or of one, as in MOFA
+      # core_dccae: {}   # a neural network, for a link that is not linear
 
     # Five seeds are the five folds of one cross-validation.
     seeds: 5

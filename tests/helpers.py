@@ -1,5 +1,6 @@
 """Data with a known answer, and a way to run the workflow in a scratch folder."""
 
+import html
 import inspect
 import os
 import re
@@ -26,6 +27,13 @@ def planted(n=200, widths=(6, 5), k=2, noise=0.5, seed=0):
     rng = np.random.default_rng(seed)
     z = rng.normal(size=(n, k))
     return [z @ rng.normal(size=(k, p)) + noise * rng.normal(size=(n, p)) for p in widths], z
+
+
+def without_views(views, share, seed=0):
+    """About that share of the samples lose one view."""
+    rng, n = np.random.default_rng(seed), len(views[0])
+    lost = np.where(rng.random(n) < share, rng.integers(len(views), size=n), -1)
+    return [np.where((lost == v)[:, None], np.nan, x) for v, x in enumerate(views)]
 
 
 class PairedAxes:
@@ -132,6 +140,11 @@ class Project:
 
     def table(self, study, name):
         return pd.read_csv(self.folder / f"results/tables/{study}/{name}.csv")
+
+    def report(self):
+        """The page's words."""
+        page = (self.folder / "results/report.html").read_text()
+        return html.unescape(re.sub(r"(?s)<(script|style).*?</\1>|<[^>]+>", "", page))
 
     def files(self, pattern):
         return sorted((self.folder / "results").rglob(pattern))

@@ -29,7 +29,7 @@ def measures(study: str, results: Path, run: pd.Series, runs: pd.DataFrame) -> M
     if study == "best_cora":
         labels = Stored(data).samples.labels
         found |= in_largest_component(fit, labels, results / "downloads/cora", run["seed"])
-    if run["method"] == "mcca":
+    if run["method"] == "mcca" and "n_components" in runs:
         (twin,) = runs.query(
             "method == 'parafac2' and seed == @run.seed and n_components == @run.n_components"
         )["fit"]

@@ -14,7 +14,7 @@ def test_false_findings_are_rare_and_true_ones_common(name, request, monkeypatch
     scenario = SCENARIOS[name]
     if scenario.real:
         monkeypatch.setattr("benchmarks.scenarios.MIRROR", request.getfixturevalue("real_data"))
-    draws = 3 if name == "cells" else 16
+    draws = 3 if name == "cells" else 5 if name.startswith(("sparse", "gfa")) else 16
     found = rates(name, range(draws))
     # Counts that a test of the promised level and power would exceed once in a thousand runs.
     most_false = stats.binom.isf(0.001, draws, LEVEL) / draws

@@ -54,7 +54,8 @@ def mean_count(values: np.ndarray) -> np.ndarray:
     return np.interp(values, _EXPECTED, _MEANS)
 
 
-def shortfall(usual: np.ndarray, ratios: np.ndarray) -> np.ndarray:
-    """What rows that are too shallow lack of the features' `usual` values, on average."""
-    means = np.outer(MOST_RAISED / ratios, mean_count(usual))
-    return usual - np.interp(means, _MEANS, _EXPECTED)
+def made_up(values: np.ndarray, usual: np.ndarray, ratios: np.ndarray) -> np.ndarray:
+    """Rows too shallow for the common depth, moved to the `usual` values and as noisy as others."""
+    reached = (MOST_RAISED / ratios)[:, None]
+    expected = np.interp(reached * mean_count(usual), _MEANS, _EXPECTED)
+    return usual + (values - expected) * np.sqrt(reached)

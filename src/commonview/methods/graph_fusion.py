@@ -22,8 +22,8 @@ class GraphFusion(GraphEstimator):
     """Embed the samples by the smoothest functions on a weighted sum of neighbour graphs.
 
     Each view has a graph, on its leading principal components, and so has their concatenation. A
-    view's weight is how much its neighbours agree in the embedding, so a view of noise gets almost
-    none. Of the graph's smooth functions, with rows of unit length as in Ng, Jordan and Weiss
+    view's weight is how much its neighbours agree in the embedding, so a view of noise gets
+    less. Of the graph's smooth functions, with rows of unit length as in Ng, Jordan and Weiss
     (2001), it keeps the directions that hold their k-means centres.
 
     It is meant for clustering. It learns from every sample, and its clusters are no evidence that

@@ -100,7 +100,7 @@ class Preparation:
             elif self.name == "counts":
                 ratios = self.size / np.maximum(self._depths(block), 1e-100)
                 values, shallow = counts.stabilise(block, ratios), ratios > counts.MOST_RAISED
-                values[shallow] += counts.shortfall(self.mean, ratios[shallow])
+                values[shallow] = counts.made_up(values[shallow], self.mean, ratios[shallow])
                 found[rows] = values
             else:
                 # A longer document lies nearer to the mean one, so that direction is only length.
