@@ -35,7 +35,7 @@ def test_samples_that_lack_a_view_are_kept_and_scored_by_every_method(project):
 
 def test_the_findings_name_a_sparse_link_that_cca_misses(project):
     rng = np.random.default_rng(0)
-    for name, x in zip("ab", add_factor(rng, noise(rng, 100, (3000, 1500)), 15, 0.7), strict=True):
+    for name, x in zip("ab", add_factor(rng, noise(rng, 100, (5000, 2000)), 15, 0.6), strict=True):
         np.save(project.folder / f"{name}.npy", x)
     dataset = {"name": "tables", "views": {"a": "a.npy", "b": "b.npy"}}
     study = {"dataset": dataset, "methods": ["cca", "sparse_cca"], "seeds": 1, "bootstrap": 2}

@@ -150,7 +150,7 @@ def test_a_users_tables_get_an_answer_and_a_model_that_embeds_them_again(project
     project.run()
     page = (project.folder / "results/report.html").read_text()
     assert (
-        "share at least 2 components" in page and "left out: 007" in page and "<script>" not in page
+        "share at least 2 components" in page and "samples: 007" in page and "<script>" not in page
     )
     assert all(
         base64.b64decode(s.partition(",")[2])[1:4] == b"PNG"
@@ -198,7 +198,7 @@ def test_check_describes_the_tables_and_writes_nothing(project):
     project.configure({"studies": {"s": {"dataset": dataset}}})
     before, done = set(project.folder.iterdir()), command(project, "check")
     assert re.search(r"a +a.csv +99 +8 +sample\n +b +b.csv +100 +6 +sample", done.stdout)
-    kinds = pd.read_csv(project.folder / "meta.csv").drop(7)["kind"].value_counts()
+    kinds = pd.read_csv(project.folder / "meta.csv")["kind"].value_counts()
     for part in (
         "99 of 100 samples",
         f"down {kinds['down']}, up {kinds['up']}",
