@@ -14,7 +14,7 @@ install: .venv/.installed
 	touch $@
 
 run: install
-	$(BIN)/snakemake --cores $(CORES)
+	$(BIN)/commonview run --configfile config/config.yaml --cores $(CORES)
 
 test: install
 	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadgroup

@@ -3,6 +3,17 @@
 studies:
   synthetic:
     title: Synthetic data (Table 1)
+    question: Does the Core penalty bring a deep method closer to the true sources, the more so at low ρ?
+    published:
+      metric: subspace_distance_smallest
+      split: train
+      values:
+        cca: {0.9: 0.342, 0.7: 0.353, 0.5: 0.41, 0.3: 0.579}
+        dcca: {0.9: 0.243, 0.7: 0.676, 0.5: 0.749, 0.3: 0.865}
+        dccae: {0.9: 0.319, 0.7: 0.443, 0.5: 0.456, 0.3: 0.655}
+        core_dccae: {0.9: 0.287, 0.7: 0.321, 0.5: 0.386, 0.3: 0.489}
+        idccae: {0.9: 0.009, 0.7: 0.021, 0.5: 0.065, 0.3: 0.311}
+        core_idccae: {0.9: 0.012, 0.7: 0.029, 0.5: 0.044, 0.3: 0.251}
     dataset:
       name: synthetic
       grid: {rho: [0.9, 0.7, 0.5, 0.3]}
@@ -20,6 +31,16 @@ studies:
 
   mnist:
     title: Occluded MNIST (Table 2)
+    question: With occluded images, does CoreDCCAE cluster the digits better than DCCAE?
+    published:
+      metric: spectral_accuracy
+      values:
+        raw: {0: 0.702, 1: 0.503, 2: 0.345}
+        pca: {0: 0.707, 1: 0.514, 2: 0.381}
+        cca: {0: 0.848, 1: 0.712, 2: 0.660}
+        dcca: {0: 0.956, 1: 0.869, 2: 0.767}
+        dccae: {0: 0.967, 1: 0.870, 2: 0.770}
+        core_dccae: {0: 0.966, 1: 0.887, 2: 0.811}
     dataset:
       name: occluded_mnist
       grid: {boxes: [0, 1, 2]}
@@ -52,6 +73,7 @@ studies:
 
   xrmb:
     title: XRMB (Table 3)
+    question: Does CoreDCCAE give better acoustic features for classifying phones than DCCAE?
     dataset: {name: xrmb}
     methods:
       raw: {}

@@ -2,6 +2,17 @@
 studies:
   synthetic:
     title: Synthetic data (Table 1 of the Rademacher paper)
+    question: Does the Core penalty bring a deep method closer to the true sources, the more so at low ρ?
+    published:
+      metric: subspace_distance_smallest
+      split: train
+      values:
+        cca: {0.9: 0.342, 0.7: 0.353, 0.5: 0.41, 0.3: 0.579}
+        dcca: {0.9: 0.243, 0.7: 0.676, 0.5: 0.749, 0.3: 0.865}
+        dccae: {0.9: 0.319, 0.7: 0.443, 0.5: 0.456, 0.3: 0.655}
+        core_dccae: {0.9: 0.287, 0.7: 0.321, 0.5: 0.386, 0.3: 0.489}
+        idccae: {0.9: 0.009, 0.7: 0.021, 0.5: 0.065, 0.3: 0.311}
+        core_idccae: {0.9: 0.012, 0.7: 0.029, 0.5: 0.044, 0.3: 0.251}
     dataset:
       name: synthetic
       grid: {rho: [0.9, 0.7, 0.5, 0.3]}
@@ -18,6 +29,7 @@ studies:
 
   complexity:
     title: Complexity during training (Fig. 1 of the Rademacher paper)
+    question: Does the Rademacher bound respond when a network starts to overfit?
     dataset: {name: synthetic, rho: 0.5}
     methods:
       dcca: &tracked {<<: *dense, l2: 0, score_every: 5, track: [subspace_distance_smallest]}
@@ -27,6 +39,7 @@ studies:
 
   top_k:
     title: The effect of K
+    question: Does it matter how many neurons of a layer the Core penalty counts?
     dataset: {name: synthetic, rho: 0.5}
     methods:
       dccae: *dense_ae
@@ -35,6 +48,7 @@ studies:
 
   digits:
     title: Occluded 8 × 8 digits
+    question: On a small stand-in for the paper's MNIST, does CoreDCCAE cluster occluded digits better than DCCAE?
     dataset:
       name: occluded_digits
       grid: {boxes: [0, 1, 2]}
@@ -49,6 +63,7 @@ studies:
 
   indian_pines:
     title: Project or factorize? Indian Pines
+    question: Do MCCA and PARAFAC2 learn different subspaces, and does each cluster better with the other's help?
     dataset: {name: indian_pines}
     methods:
       raw: {}

@@ -3,6 +3,16 @@
 studies:
   mnist:
     title: Occluded MNIST (Table 2 of the Rademacher paper)
+    question: With occluded images, does CoreDCCAE cluster the digits better than DCCAE?
+    published:
+      metric: spectral_accuracy
+      values:
+        raw: {0: 0.702, 1: 0.503, 2: 0.345}
+        pca: {0: 0.707, 1: 0.514, 2: 0.381}
+        cca: {0: 0.848, 1: 0.712, 2: 0.660}
+        dcca: {0: 0.956, 1: 0.869, 2: 0.767}
+        dccae: {0: 0.967, 1: 0.870, 2: 0.770}
+        core_dccae: {0: 0.966, 1: 0.887, 2: 0.811}
     dataset:
       name: occluded_mnist
       grid: {boxes: [0, 1, 2]}
@@ -32,6 +42,7 @@ studies:
 
   mnist_competitors:
     title: The penalty beside early stopping and dropout, with two boxes
+    question: Does the Core penalty add anything to the usual ways against overfitting?
     dataset: {name: occluded_mnist, boxes: 2}
     metrics:
       spectral_accuracy: {matching: majority}

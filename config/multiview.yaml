@@ -8,6 +8,7 @@
 studies:
   multiview:
     title: Clustering eleven multiview benchmarks
+    question: Which method clusters best with one setting for all data?
     dataset:
       name: multiview
       grid:
@@ -42,4 +43,4 @@ studies:
       zoo_gcca: {method: "cca_zoo.linear:GCCA", shrinkage: 0.9}
       zoo_kgcca: {method: "zoo.py:KGCCA", kernel: rbf}
       zoo_manifold: {method: "zoo.py:ManifoldCCA"}
-    seeds: 3
+    seeds: 1   # the networks take most of the time; more seeds give intervals

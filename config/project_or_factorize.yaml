@@ -2,6 +2,7 @@
 studies:
   mfeat: &study
     title: UCI multiple features (Figs. 1, 4 and 5)
+    question: Do MCCA and PARAFAC2 learn different subspaces, and does each cluster better with the other's help?
     dataset: {name: mfeat}
     methods:
       raw: {}

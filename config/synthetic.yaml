@@ -3,6 +3,17 @@
 studies:
   table_1:
     title: Synthetic data (Table 1)
+    question: Does the Core penalty bring a deep method closer to the true sources, the more so at low ρ?
+    published:
+      metric: subspace_distance_smallest
+      split: train
+      values:
+        cca: {0.9: 0.342, 0.7: 0.353, 0.5: 0.41, 0.3: 0.579}
+        dcca: {0.9: 0.243, 0.7: 0.676, 0.5: 0.749, 0.3: 0.865}
+        dccae: {0.9: 0.319, 0.7: 0.443, 0.5: 0.456, 0.3: 0.655}
+        core_dccae: {0.9: 0.287, 0.7: 0.321, 0.5: 0.386, 0.3: 0.489}
+        idccae: {0.9: 0.009, 0.7: 0.021, 0.5: 0.065, 0.3: 0.311}
+        core_idccae: {0.9: 0.012, 0.7: 0.029, 0.5: 0.044, 0.3: 0.251}
     dataset:
       name: synthetic
       grid: {rho: [0.9, 0.7, 0.5, 0.3]}
@@ -19,6 +30,7 @@ studies:
 
   figure_1:
     title: Complexity during training (Fig. 1)
+    question: Does the Rademacher bound respond when a network starts to overfit?
     dataset: {name: synthetic, rho: 0.9}
     methods:
       dcca: &tracked {<<: *dense, l2: 0, score_every: 20, track: [subspace_distance_smallest]}
@@ -28,6 +40,7 @@ studies:
 
   effect_of_k:
     title: The effect of K
+    question: Does it matter how many neurons of a layer the Core penalty counts?
     dataset: &hardest {name: synthetic, rho: 0.3}
     methods:
       dccae: *dccae
@@ -38,6 +51,7 @@ studies:
 
   competitors:
     title: The penalty beside L2, dropout and early stopping
+    question: Does the Core penalty add anything to the usual ways against overfitting?
     dataset: *hardest
     methods:
       dccae: *dccae

@@ -2,6 +2,7 @@
 studies:
   xrmb:
     title: XRMB (Table 3 of the Rademacher paper)
+    question: Does CoreDCCAE give better acoustic features for classifying phones than DCCAE?
     dataset: {name: xrmb}
     methods:
       raw: {}

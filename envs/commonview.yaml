@@ -16,6 +16,7 @@ dependencies:
       - numpy==2.6.0
       - openpyxl==3.1.5
       - pandas==3.1.2
+      - plotly==7.3.0
       - pooch==1.9.0
       - psutil==7.2.2
       - pyarrow==27.0.0

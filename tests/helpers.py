@@ -150,6 +150,15 @@ class Project:
         return sorted((self.folder / "results").rglob(pattern))
 
 
+def command(project, *arguments):
+    return subprocess.run(
+        [sys.executable, "-m", "commonview", *arguments],
+        cwd=project.folder,
+        text=True,
+        capture_output=True,
+    )
+
+
 def noise_table(prefix, n=30, width=3, seed=0, counts=False):
     """Independent features of the samples S000, S001 and so on."""
     rng = np.random.default_rng([seed, ord(prefix)])

@@ -13,10 +13,13 @@ if TYPE_CHECKING:
     from commonview.errors import CollapseWarning as CollapseWarning
     from commonview.errors import DivergenceError as DivergenceError
     from commonview.errors import InputError as InputError
+    from commonview.evaluation.assessment import Assessment as Assessment
+    from commonview.evaluation.assessment import assess_predictor as assess_predictor
     from commonview.evaluation.explanation import Explanation as Explanation
     from commonview.evaluation.explanation import explain as explain
     from commonview.evaluation.loadings import loadings as loadings
     from commonview.evaluation.loadings import variance_explained as variance_explained
+    from commonview.evaluation.predictor import Predictor as Predictor
     from commonview.evaluation.significance import PermutationResult as PermutationResult
     from commonview.evaluation.significance import permutation_test as permutation_test
     from commonview.methods.adapter import Adapter as Adapter
@@ -48,8 +51,10 @@ _EXPORTS = {
     "datasets.store": "Dataset",
     "datasets.tables.read": "read_views",
     "errors": "CollapseWarning DivergenceError InputError",
+    "evaluation.assessment": "Assessment assess_predictor",
     "evaluation.explanation": "Explanation explain",
     "evaluation.loadings": "loadings variance_explained",
+    "evaluation.predictor": "Predictor",
     "evaluation.significance": "PermutationResult permutation_test",
     "methods.adapter": "Adapter",
     "methods.augmented": "AugmentedMCCA AugmentedPARAFAC2",

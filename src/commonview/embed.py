@@ -1,7 +1,7 @@
-"""Applying a saved model to new files."""
+"""Applying a saved model or predictor to new files."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from commonview.datasets.tables.entries import open_entries
 from commonview.datasets.tables.read import Views, assemble
 from commonview.datasets.tables.source import Source
 from commonview.errors import InputError, nearest, some
+from commonview.evaluation.predictor import Predictor
 from commonview.files import atomic
 from commonview.methods.storage import load
 from commonview.methods.views import row_blocks
@@ -29,12 +30,21 @@ def embed_files(
     decimal: str | None = None,
     covariates: str | None = None,
     method: str | None = None,
+    predicts: bool = False,
 ) -> None:
-    """Write each sample's shared embedding, from whichever views have that sample."""
+    """Write each sample's shared embedding or prediction, from whichever views have that sample."""
     kind = Path(output).suffix.lower()
     if kind not in (".csv", ".parquet"):
         raise InputError(f"{output}: the output must be a .csv or .parquet file.")
-    fitted = load(model, method)
+    loaded = load(model, method)
+    if isinstance(loaded, Predictor) != predicts:
+        advice = (
+            "Use results/models/<study>/predictor.safetensors"
+            if predicts
+            else "Use `commonview predict`"
+        )
+        raise InputError(f"{model} is {'not ' * predicts}a predictor. {advice}.")
+    fitted = loaded.scaler_ if predicts else loaded
     names = fitted.view_names_ or [f"view_{i}" for i in range(len(fitted.n_features_))]
     options: dict[str, dict[str, Any]] = {name: {"decimal": decimal} for name in ("", *names)}
     for name, value in (_named(entry, names) for entry in sheet):
@@ -53,10 +63,20 @@ def embed_files(
     if len(sources) < len(given) or any(e.is_view and e.name not in names for e in entries):
         raise InputError(f"Give each of the views {some(names)} at most once, as VIEW=FILE.")
     data = assemble(entries, id, dict(zip(names, fitted.feature_names_, strict=True)), usual_id)
-    embedding = _embedded(fitted, names, data)
-    result = pd.DataFrame(
-        embedding, columns=[f"component_{j + 1}" for j in range(embedding.shape[1])]
-    )
+    if not predicts:
+        result = pd.DataFrame(_applied(fitted.transform, fitted, names, data))
+        result.columns = [f"component_{j + 1}" for j in result.columns]
+    elif loaded.classes_ is None:
+        result = pd.DataFrame({"prediction": _applied(loaded.predict, fitted, names, data)})
+    else:
+        result = pd.DataFrame(
+            _applied(loaded.predict_proba, fitted, names, data), columns=loaded.classes_
+        )
+        best = result.idxmax(axis=1)
+        result = result.rename(
+            columns=lambda c: f"class {c}" if c in ("id", "prediction") else str(c)
+        )
+        result.insert(0, "prediction", best)
     result.insert(0, "id", data.ids)
     with atomic(output) as scratch:
         if kind == ".csv":
@@ -83,22 +103,20 @@ def _covariate_source(names: list[str], given: str | None) -> dict[str, Source]:
     )
 
 
-def _embedded(model: Any, names: list[str], data: Views) -> np.ndarray:
+def _applied(apply: Callable, model: Any, names: list[str], data: Views) -> np.ndarray:
     def views(rows: slice) -> list[Any]:
         return [data.block(name, rows) if name in data.tables else None for name in names]
 
     if data.covariates is None:
         blocks = row_blocks(len(data.ids), sum(model.n_features_), 2**23)
-        return np.concatenate([model.transform(views(rows)) for rows in blocks])
+        return np.concatenate([apply(views(rows)) for rows in blocks])
     if len(absent := data.ids[data.covariates.isna().any(axis=1)]):
         raise InputError(
             f"--covariates: {some(data.covariates)} must be known for every sample, but not for "
             f"{some(absent)}."
         )
     # In one piece, since a new batch is centred on all of its samples.
-    return model.transform(
-        views(slice(None)), data.covariates.set_axis(model.covariate_names, axis=1)
-    )
+    return apply(views(slice(None)), data.covariates.set_axis(model.covariate_names, axis=1))
 
 
 def _named(entry: str, names: list[str]) -> tuple[str, str]:

@@ -37,12 +37,14 @@ class CollapseWarning(UserWarning):
 
 
 def nearest(name: object, valid: Iterable[str]) -> str:
-    """A sentence that offers the valid name closest to a wrong one."""
+    """A sentence that offers the valid name closest to a wrong one, if any is close."""
     names = {option.lower(): option for option in valid}
     if not names:
         return "None is accepted here."
-    close = get_close_matches(str(name).lower(), names, n=1, cutoff=0)
+    close = get_close_matches(str(name).lower(), names, n=1, cutoff=0.6)
     listing = f" Valid: {', '.join(sorted(names.values()))}." if len(names) <= 40 else ""
+    if not close:
+        return listing.strip() or f"Valid are {some(names.values())}."
     return f"Did you mean '{names[close[0]]}'?{listing}"
 
 

@@ -69,6 +69,10 @@ _STORED = [method.target for method in METHODS.values()] + [
         "covariates:Adjustment",
     )
 ]
+_STORED += [
+    f"commonview.evaluation.{part}"
+    for part in ("predictor:Predictor", "predictor:Candidate", "heads:Head")
+]
 STORED = {target.partition(":")[2]: target for target in _STORED}
 # The Core penalty's strength when the config gives neither of its weights.
 CORE_DEFAULT = {"log_rademacher": 0.3}
@@ -112,6 +116,17 @@ METRICS = {
     "classifier_accuracy": Metric(
         "commonview.evaluation.classification:classifier_accuracy", "Classifier accuracy"
     ),
+    "balanced_accuracy": Metric(
+        "commonview.evaluation.classification:balanced_accuracy", "Balanced accuracy"
+    ),
+    "auc": Metric("commonview.evaluation.classification:auc", "AUC"),
+    "r2": Metric("commonview.evaluation.classification:r2", "R²", needs="outcome"),
+    "rmse": Metric(
+        "commonview.evaluation.classification:rmse",
+        "Root mean squared error",
+        needs="outcome",
+        higher_is_better=False,
+    ),
 }
 
 
@@ -143,6 +158,7 @@ class Data:
     whole: str | None = None  # the part with all of a user's rows, which get a significance test
     folds: bool = False  # seeds are folds of the same samples
     shows_training: bool = False  # its paper scores the training rows
+    restarts: bool = False  # every seed has the same samples, and all of them train
     plugin: bool = False
     scaling: str | None = None  # for all methods, in place of their own defaults
     only_file: str | None = None  # of its source, with the parameters filled in
@@ -165,6 +181,16 @@ _CLUSTERED: dict[str, Any] = {
     "seeds": 10,
 }
 _CLUSTERING = ("raw", "best_view", "spectral", "mcca", "gfa", "graph_fusion")
+# The figures of a user's tables that show the model of all rows.
+OF_A_MODEL = (
+    "components",
+    "sample_scores",
+    "view_scores",
+    "loadings",
+    "circle",
+    "heatmap",
+    "metadata",
+)
 _BANDS = ("first_bands", "last_bands")
 _CORA = {
     f"{name}_{size}": Part(f"commonview.datasets.cora:{name}", True, {"dimensions": size})
@@ -220,6 +246,7 @@ DATASETS = {
         n_components=6,
         source="cora",
         parts=_CORA,
+        restarts=True,
         **_CLUSTERED,
     ),
     "cora_netmf": Data(
@@ -229,6 +256,7 @@ DATASETS = {
         n_components=6,
         seeded=False,
         source="cora",
+        restarts=True,
         **_CLUSTERED,
     ),
     "salinas_a": Data(
@@ -265,6 +293,7 @@ DATASETS = {
         seeds=3,
         source="multiview",
         scaling="auto",
+        restarts=True,
         only_file="{set}.mat",
     ),
     "tables": Data(
@@ -274,10 +303,13 @@ DATASETS = {
         {
             "correlation": {},
             "first_correlation": {},
-            "classifier_accuracy": {"splits": ["tune", "test"]},
+            **{
+                name: {"splits": ["tune", "test"]}
+                for name in ("classifier_accuracy", "balanced_accuracy", "auc", "r2", "rmse")
+            },
         },
         ("raw", "pca", "cca", "sparse_cca", "gfa"),
-        ("scores", "components", "loadings", "embeddings", "training"),
+        ("scores", *OF_A_MODEL, "training"),
         ("splits",),
         n_components=None,
         dense={"input_dropout": 0.2},
@@ -295,6 +327,7 @@ UNSPLIT_TABLES = replace(
     has=(),
     seeds=3,
     folds=False,
+    restarts=True,
 )
 # What is assumed of a plug-in's dataset, which is not known until it is built.
 PLUGGED_DATA = Data(
@@ -317,7 +350,6 @@ FIGURES = {
         "training",
         "subspaces",
         "augmentation",
-        "components",
-        "loadings",
+        *OF_A_MODEL,
     )
 }

@@ -63,5 +63,11 @@ def test_scores_aggregate_to_the_stored_metrics(tmp_path):
     write_text(tmp_path / "scores/old.json", (FOLDER / "run/scores.json").read_text())
     write_text(document := tmp_path / "stamps/documents/s.json", as_json(study))
     again, runs = (tmp_path / f"tables/s/{name}.parquet" for name in ("metrics", "runs"))
-    aggregate.run(document, again, runs, *[[tmp_path / name for name in "abc"]] * 3)
+    aggregate.run(
+        document,
+        again,
+        runs,
+        *[[tmp_path / name for name in "abc"]] * 3,
+        runs.with_name("correlations"),
+    )
     pd.testing.assert_frame_equal(pd.read_parquet(again), stored, check_dtype=False)

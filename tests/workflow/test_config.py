@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 import yaml
 from helpers import ROOT
@@ -108,6 +110,7 @@ def test_resources_follow_the_data_and_grow_on_retry():
 )
 def test_every_shipped_config_passes_a_dry_run(name, project):
     project.configure((ROOT / "config" / name).read_text())
+    shutil.copy(ROOT / "config/zoo.py", project.folder)
     rules, _ = project.pending()
     assert rules["aggregate"] == len(
         yaml.safe_load((ROOT / "config" / name).read_text())["studies"]

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -43,7 +42,7 @@ def install(kind, folder):
 @pytest.mark.parametrize(
     "kind", ["checkout", pytest.param("wheel", marks=installs), pytest.param("git", marks=installs)]
 )
-def test_the_tutorial_leads_to_a_report_and_new_embeddings(kind, tmp_path):
+def test_the_tutorial_leads_to_a_report_and_predictions(kind, tmp_path):
     programs = Path(sys.executable).parent if kind == "checkout" else install(kind, tmp_path)
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
     shell(
@@ -59,32 +58,8 @@ def test_the_tutorial_leads_to_a_report_and_new_embeddings(kind, tmp_path):
         "exists already"
         in shell("commonview init mice", tmp_path, programs, capture_output=True).stderr
     )
-    if kind == "checkout" and shutil.which("chromium"):
-        assert rendered_images(report, tmp_path) == report.read_text().count("<img") > 0
-
-
-def rendered_images(report, folder):
-    """How many of the page's images a browser decodes, with the page alone in a folder."""
-    count = "document.title = [...document.images].filter(image => image.naturalWidth).length"
-    (page := folder / "page.html").write_text(
-        f"{report.read_text()}<script>onload = () => {count}</script>"
-    )
-    flags = [
-        "headless",
-        "disable-gpu",
-        "disable-background-networking",
-        "disable-component-update",
-        "dump-dom",
-    ]
-    flags += [
-        f"user-data-dir={folder}/browser",
-        "host-resolver-rules=MAP * ~NOTFOUND",
-        *["no-sandbox"] * (os.geteuid() == 0),
-    ]
-    dom = subprocess.run(
-        ["chromium", *(f"--{flag}" for flag in flags), page.as_uri()],
-        capture_output=True,
-        text=True,
-        timeout=120,
-    ).stdout
-    return int(re.search(r"<title>(\d+)</title>", dom)[1])
+    assert set(pd.read_csv(tmp_path / "mice/diets.csv")["prediction"]) == {
+        "control",
+        "fish",
+        "seed",
+    }

@@ -5,13 +5,11 @@ import html
 import json
 import re
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, write_tables, write_xrmb
+from helpers import ROOT, command, write_tables, write_xrmb
 from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.linalg import subspace_angles
@@ -19,15 +17,6 @@ from scipy.linalg import subspace_angles
 from commonview import CCA, load
 from commonview.datasets import synthetic
 from commonview.datasets.store import Stored
-
-
-def command(project, *arguments):
-    return subprocess.run(
-        [sys.executable, "-m", "commonview", *arguments],
-        cwd=project.folder,
-        text=True,
-        capture_output=True,
-    )
 
 
 def test_a_synthetic_study_gives_the_librarys_numbers_and_hides_no_collapse(project):
@@ -154,7 +143,7 @@ def test_a_users_tables_get_an_answer_and_a_model_that_embeds_them_again(project
     )
     assert all(
         base64.b64decode(s.partition(",")[2])[1:4] == b"PNG"
-        for s in re.findall('src="(.*?)"', page)
+        for s in re.findall('<img [^>]*src="(.*?)"', page)
     )
     assert (
         project.table("s", "summary")
@@ -178,7 +167,10 @@ def test_a_users_tables_get_an_answer_and_a_model_that_embeds_them_again(project
         if getattr(load(p), "ridge", None) == ridge
     )
     trained = Stored(folder / "embeddings.parquet").read()
-    assert_allclose(out.loc[trained.ids], trained.views["shared"], atol=1e-10)
+    whole = trained.rows(trained.ids != "007")
+    assert_allclose(out.loc[whole.ids], whole.views["shared"], atol=1e-10)
+    scores = pd.read_csv(project.files("sample_scores.csv")[0], dtype={"id": str}, index_col="id")
+    assert_allclose(scores.loc[trained.ids], trained.views["shared"], atol=1e-10)
     command(project, "embed", model, "b=b.csv", "-o", "out.csv")
     alone = pd.read_csv(project.folder / "out.csv", dtype={"id": str}, index_col="id")
     assert alone["component_1"].corr(out["component_1"]) > 0.9 and "007" in alone.index
@@ -220,7 +212,7 @@ def test_every_studys_errors_come_before_the_first_fit(project):
     project.configure({"studies": studies})
     for output in (project.run(ok=False), command(project, "check").stderr):
         assert re.search(
-            r"Study huge: huge.npz.* too large.*\n.*Study typo: a.csv has no id", output
+            r"Study typo: a.csv has no id.*\n.*Study huge: huge.npz.* too large", output
         )
         assert "Traceback" not in output
     assert not project.files("model.safetensors")

@@ -22,7 +22,7 @@ except (InputError, OSError) as error:
     raise WorkflowError(message(error)) from None
 DOWNLOADS, DATASETS, FITS, SCORES = map(PLAN.stage, ["download", "dataset", "fit", "score"])
 EXPLANATIONS, TABLES, ANSWERS = map(PLAN.stage, ["explain", "aggregate", "answer"])
-FIGURES, PAGES = map(PLAN.stage, ["figure", "page"])
+PREDICTORS, FIGURES, PAGES = map(PLAN.stage, ["predict", "figure", "page"])
 
 
 def study_of(wildcards):
@@ -39,3 +39,7 @@ onstart:
 
 onsuccess:
     PLAN.end()
+
+
+onerror:
+    PLAN.failed()

@@ -31,6 +31,8 @@ rule explain:
         "results/explanations/{key}/loadings.parquet",
         "results/explanations/{key}/variance.parquet",
         "results/explanations/{key}/follows.parquet",
+        "results/explanations/{key}/samples.parquet",
+        "results/explanations/{key}/top_features.parquet",
     log:
         "logs/explain/{key}.log",
     wildcard_constraints:
@@ -60,6 +62,30 @@ use rule explain as explain_deep with:
         gpu=EXPLANATIONS.gpu,
 
 
+rule predict:
+    """A predictor of a user's labels or outcome, and its score in nested cross-validation."""
+    input:
+        unpack(PREDICTORS.inputs),
+    output:
+        "results/models/{key}.safetensors",
+        "results/tables/{key}_scores.csv",
+        "results/tables/{key}_held_out.csv",
+    log:
+        "logs/predict/{key}.log",
+    wildcard_constraints:
+        key="[^/]+/(label_)?predictor",
+    conda:
+        PLAN.environment
+    resources:
+        mem_mb=PREDICTORS.mem_mb,
+        runtime=PREDICTORS.runtime,
+    params:
+        job=PREDICTORS.job,
+        spec=PREDICTORS.spec,
+    shell:
+        "{params.job} --spec {params.spec:q} --data {input.data:q} --output {output:q} > {log:q} 2>&1"
+
+
 rule aggregate:
     """A study's metrics and summaries."""
     input:
@@ -67,6 +93,7 @@ rule aggregate:
     output:
         metrics="results/tables/{key}/metrics.parquet",
         runs="results/tables/{key}/runs.parquet",
+        correlations="results/tables/{key}/correlations.parquet",
         summary=[shown("summary"), *multiext("results/tables/{key}/summary", ".md", ".tex")],
         table=[shown("table"), *multiext("results/tables/{key}/table", ".md", ".tex")],
         ranks=multiext("results/tables/{key}/ranks", ".csv", ".md", ".tex"),
@@ -80,7 +107,7 @@ rule aggregate:
     shell:
         "{params.job} --study {input.study:q} --metrics {output.metrics:q} --runs {output.runs:q} "
         "--summary {output.summary:q} --table {output.table:q} --ranks {output.ranks:q} "
-        "> {log:q} 2>&1"
+        "--correlations {output.correlations:q} > {log:q} 2>&1"
 
 
 rule answer:
@@ -89,6 +116,8 @@ rule answer:
         unpack(ANSWERS.inputs),
     output:
         models="results/stamps/models/{key}.json",
+        chosen="results/tables/{key}/chosen.json",
+        samples=shown("sample_scores"),
         tables=[
             shown(name) for name in ("significance", "parts", "loadings", "variance", "follows")
         ],
@@ -103,4 +132,4 @@ rule answer:
         job=ANSWERS.job,
     shell:
         "{params.job} --study {input.study:q} --models {output.models:q} --tables {output.tables:q} "
-        "> {log:q} 2>&1"
+        "--chosen {output.chosen:q} --samples {output.samples:q} > {log:q} 2>&1"

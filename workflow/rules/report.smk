@@ -19,11 +19,12 @@ rule figure:
 
 
 rule page:
-    """The self-contained report."""
+    """The self-contained report, and its findings as text."""
     input:
         unpack(PAGES.inputs),
     output:
         "results/{key}.html",
+        "results/{key}.txt",
     log:
         "logs/page/{key}.log",
     wildcard_constraints:

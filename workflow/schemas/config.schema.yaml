@@ -26,6 +26,17 @@ $defs:
     required: [dataset]
     properties:
       title: {type: string}
+      question: {type: string}
+      published:
+        type: object
+        additionalProperties: false
+        required: [metric, values]
+        properties:
+          metric: {type: string}
+          split: {enum: [train, tune, test]}
+          values:
+            type: object
+            additionalProperties: {type: [number, object], additionalProperties: {type: number}}
       dataset:
         type: object
         required: [name]

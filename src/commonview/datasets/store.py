@@ -81,6 +81,11 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.ids)
 
+    @property
+    def outcome(self) -> Any:
+        """The number to predict, if there is one."""
+        return next((x for key, x in self.related.items() if key.startswith("outcome:")), None)
+
     def rows(self, which: Any) -> "Dataset":
         return replace(
             self,

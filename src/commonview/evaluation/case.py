@@ -1,5 +1,6 @@
 """What a metric is given."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +17,7 @@ class Case:
     seed: int
     paired: bool = True  # component j means the same in every view
     training: Any = None  # a function that gives the same embedding of the training rows
+    widths: Sequence[int] = ()  # of the views, if the embedding is their concatenation
     memo: dict[str, Any] = field(default_factory=dict)  # for work that metrics share
 
     @property

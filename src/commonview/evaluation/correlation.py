@@ -11,6 +11,12 @@ _FEWEST_OF_A_CLASS = 5
 
 
 def _per_component(case: Case) -> np.ndarray:
+    if "correlations" not in case.memo:
+        case.memo["correlations"] = _correlations(case)
+    return case.memo["correlations"]
+
+
+def _correlations(case: Case) -> np.ndarray:
     each = list(case.samples.views.values())
     if not case.paired and case.training:
         # PCA doesn't pair components across views, so pair them on the training rows.

@@ -20,9 +20,12 @@ def view_sets(wanted: list[str], views: list[str]) -> dict[str, list[str]]:
 def measure(scoring: Scoring, case: Case) -> float:
     """A metric takes a `case`, or else an embedding or all `embeddings`, and what it asks for."""
     metric = scoring.metric
-    if metric.needs and not (
-        case.samples.truth if metric.needs == "truth" else case.samples.labels is not None
-    ):
+    has = {
+        "truth": case.samples.truth or None,
+        "labels": case.samples.labels,
+        "outcome": case.samples.outcome,
+    }
+    if metric.needs and has[metric.needs] is None:
         raise InputError(f"{metric.title} needs {metric.needs}, which this dataset lacks.")
     function = locate(metric.target)
     if next(iter(parameters_of(function))) == "case":

@@ -5,15 +5,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from commonview.files import atomic, write_json
+from commonview.files import atomic, read_json, write_json
 from commonview.limits import LEVEL
 from commonview.reporting.results import Results
 from commonview.reporting.tables import write_csv
 from commonview.study import paths
 from commonview.study.specs import Run
 
+_RECORDED = ("parameters", "settled", "scaling", "samples", "versions")
 
-def run(study: Path, models: Path, tables: list[Path]) -> None:
+
+def run(study: Path, models: Path, tables: list[Path], chosen: Path, samples: Path) -> None:
     results = Results(study)
     about = results.study
     metric = (about.select or {}).get("metric", next(iter(about.metrics)))
@@ -27,10 +29,14 @@ def run(study: Path, models: Path, tables: list[Path]) -> None:
         fits = [r.fit for r in about.runs if (r.method, r.axes) == (final.method, final.axes)]
         return by_fit.reindex(fits).fillna(-float("inf")).mean()
 
-    gathered, absent = [], {}
+    gathered, absent, records = [], {}, {}
     for label in dict.fromkeys(final.method for final in about.finals):
         candidates = [final for final in about.finals if final.method == label]
         best = max(candidates, key=merit)
+        record = read_json(results.folder / paths.fit_file(best.fit, paths.PROVENANCE))
+        records[label] = {"explanation": best.key, "candidates": len(candidates)} | {
+            key: record.get(key) for key in _RECORDED
+        }
         found = {t: results.read(paths.explanation_file(best.key, t)) for t in paths.ANSWERS}
         test = found["significance"]
         if not about.kinds[label].linear:
@@ -51,6 +57,8 @@ def run(study: Path, models: Path, tables: list[Path]) -> None:
             table.insert(0, "method", label)
     for path in tables:
         write_csv(pd.concat(found[path.stem] for found in gathered), path)
+    write_json(chosen, records)
+    write_csv(results.plotted("samples").filter(regex=r"^(id|component_\d+)$"), samples)
     write_json(models, absent)
 
 

@@ -7,12 +7,12 @@ import matplotlib
 from commonview.files import atomic
 from commonview.plugins import locate
 from commonview.reporting.figures.style import STYLE
-from commonview.reporting.results import Results
+from commonview.reporting.results import Answers
 
 
 def run(spec: str, study: Path, png: Path, pdf: Path) -> None:
     with matplotlib.rc_context(STYLE):
-        figure = locate(spec)(Results(study))
+        figure = locate(spec)(Answers(study))
         for path, metadata in ((png, None), (pdf, {"CreationDate": None})):
             with atomic(path) as scratch:
                 figure.savefig(scratch, format=path.suffix[1:], dpi=130, metadata=metadata)

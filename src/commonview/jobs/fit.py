@@ -66,6 +66,7 @@ def fit(spec: Fit, running: Running, file: Path, output: list[Path], extras: Cal
         "status": status,
         "scaling": model.scaling_,
         "samples": model.n_samples_,
+        "settled": model._settled(),
         "converged": model.converged_,
         "best_epoch": model.best_epoch_,
         "data": str(file),
@@ -80,14 +81,8 @@ def fit(spec: Fit, running: Running, file: Path, output: list[Path], extras: Cal
     write_json(provenance, record)
 
 
-def fitted(spec: Fit, data: store.Stored, device: str, extras: Callable) -> tuple[Estimator, float]:
-    """The model of the training rows, and the seconds that it took."""
+def unfitted(spec: Fit, data: store.Stored, device: str = "cpu") -> Estimator:
     kind = locate(spec.target)
-    # A plug-in may draw from any of the global generators.
-    random.seed(spec.seed)
-    np.random.seed(spec.seed)
-    if "torch" in sys.modules and not spec.deep:
-        sys.modules["torch"].manual_seed(spec.seed)
     narrowest = spec.deep or not spec.target.startswith("commonview.")
     wanted = data.samples.notes.get("n_components")
     # One component for each class, as the clustering literature has it, if the method has room.
@@ -97,7 +92,18 @@ def fitted(spec: Fit, data: store.Stored, device: str, extras: Callable) -> tupl
     if spec.method == "gfa" and not wanted:  # each view's own factors take up room
         room = kind.n_components
     offered = {"random_state": spec.seed, "device": device, "n_components": room}
-    model, train = build(kind, spec.parameters, offered), data.read("train")
+    return build(kind, spec.parameters, offered)
+
+
+def fitted(spec: Fit, data: store.Stored, device: str, extras: Callable) -> tuple[Estimator, float]:
+    """The model of the training rows, and the seconds that it took."""
+    locate(spec.target)  # which may import torch
+    # A plug-in may draw from any of the global generators.
+    random.seed(spec.seed)
+    np.random.seed(spec.seed)
+    if "torch" in sys.modules and not spec.deep:
+        sys.modules["torch"].manual_seed(spec.seed)
+    model, train = unfitted(spec, data, device), data.read("train")
     options, started = extras(data, train), time.time()
     model.fit(list(train.views.values()), covariates=covariates_of(train), **options)
     seconds = time.time() - started
@@ -150,6 +156,7 @@ def _embeddings(model: Any, data: store.Stored, status: str) -> Iterator[store.D
         "views": names,
         "best_epoch": model.best_epoch_,
         "best_view": model.best_view,
+        "transformed": bool(model.manifold_components),
     }
     for block in data.blocks():
         arrays = list(block.views.values())

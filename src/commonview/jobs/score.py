@@ -1,7 +1,7 @@
 """Score one fit from its stored embeddings."""
 
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +37,9 @@ def run(spec: Score, embeddings: Path, data: Path, output: Path) -> None:
         training = partial(
             read, "train", views, min(max(MAX_TRAINING_CELLS // width, 2000), MAX_ROWS)
         )
-        return Case(read(split, views), spec.seed, notes["paired"], training)
+        joined = notes["raw"] and views == ("shared",) and not notes.get("transformed")
+        widths = [stored.widths[view] for view in notes["views"]] if joined else []
+        return Case(read(split, views), spec.seed, notes["paired"], cache(training), widths)
 
     def value(split: str, views: tuple[str, ...], scoring: Scoring) -> float:
         if views == ("shared",) and notes.get("best_view"):
@@ -63,8 +65,14 @@ def run(spec: Score, embeddings: Path, data: Path, output: Path) -> None:
             (split, view, tuple(views), name) for split in splits for view, views in sets.items()
         ]
     ok = notes["status"] == "ok"
-    rows = [
-        [split, view, name, value(split, views, spec.metrics[name]) if ok else None]
-        for split, view, views, name in sorted(tasks)
-    ]
-    write_json(output, {"format_version": FORMAT_VERSION, "status": notes["status"], "rows": rows})
+    rows, components = [], {}
+    for split, view, views, name in sorted(tasks):
+        rows.append([split, view, name, value(split, views, spec.metrics[name]) if ok else None])
+        if (
+            ok
+            and view == "all"
+            and (each := case(split, views).memo.get("correlations")) is not None
+        ):
+            components[split] = each.tolist()
+    scores = {"status": notes["status"], "rows": rows, "correlations": components}
+    write_json(output, {"format_version": FORMAT_VERSION} | scores)

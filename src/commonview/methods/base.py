@@ -343,6 +343,15 @@ class Estimator(_Unset, TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
         """Those that a study scores beside the shared one."""
         return {}
 
+    def _settled(self) -> dict[str, Any]:
+        """What the fit chose for itself, for a study's record."""
+        names = ("ridge", "n_selected", "n_factors", "trust")
+        return {
+            n: np.asarray(own).tolist()
+            for n in names
+            if (own := vars(self).get(f"{n}_")) is not None
+        }
+
     def _feature_columns(self) -> dict[str, list[np.ndarray]]:
         """What the table of loadings adds for this method: per view, features × components."""
         return {}

@@ -1,32 +1,86 @@
 """What a study found, in plain words."""
 
-import numpy as np
-import pandas as pd
-
+from commonview.errors import some
 from commonview.evaluation.explanation import Explanation
-from commonview.evaluation.selection import half_width
-from commonview.reporting.results import SPLIT_TITLES, Results, describe_point
+from commonview.reporting.prediction import Prediction
+from commonview.reporting.ranking import Ranking, listed, rankings
+from commonview.reporting.results import Answers, Results
 from commonview.reporting.tables import mean_ranks
 from commonview.reporting.verdicts import verdicts
 from commonview.study import paths
 
+_MOST_RANKINGS = 4  # of a collection of benchmarks; past that, only its mean ranks are quoted
+_PREFERRED = ("balanced_accuracy", "r2")
 
-def findings(results: Results) -> list[str]:
-    lines = _components(results) if results.study.finals else []
-    lines += _ranking(results) if "set" in results.study.dataset_axes else []
-    metrics = list(results.study.metrics)
-    labelled = [name for name in metrics if results.study.metrics[name].needs == "labels"]
-    for metric in dict.fromkeys(
-        [metrics[0], *labelled[:1]] if results.study.finals else (labelled or metrics)[:1]
-    ):
-        lines += _best(results, metric)
+
+def findings(results: Answers) -> list[str]:
+    study = results.study
+    lines = _read(results) if study.whole else []
+    lines += _components(results) if study.finals else []
+    lines += _methods(results) if study.whole else _of_a_paper(results)
+    for name in study.predictors:
+        lines += Prediction(results, name).sentences()
     collapsed = results.metrics.query("status != 'ok'").groupby("method")["fit"].nunique()
     for label, count in collapsed.items():
-        advice = " Weaken its penalties." * results.study.kinds[str(label)].deep
-        lines.append(
-            f"{count} fits of {results.title(str(label))} collapsed and have no score.{advice}"
-        )
+        advice = " Weaken its penalties." * study.kinds[str(label)].deep
+        fits, have = (f"{count} fits", "have") if count > 1 else ("A fit", "has")
+        title = results.title(str(label))
+        lines.append(f"{fits} of {title} collapsed and {have} no score.{advice}")
     return lines
+
+
+def _read(results: Results) -> list[str]:
+    data = results.data()
+    views = [
+        f"{view} ({width:,} feature{'s' * (width > 1)})" for view, width in data.widths.items()
+    ]
+    line = f"The study has {len(data.samples):,} samples and the views "
+    line += f"{listed(views) if len(views) <= 8 else some(views)}."
+    if count := data.samples.notes.get("incomplete"):
+        line += f" Samples that lack a view ({count:,}) are kept."
+    left_out = [remark for remark in data.samples.notes.get("remarks", []) if "left out" in remark]
+    brief = [remark if len(remark) <= 240 else remark[:239] + "…" for remark in left_out[:3]]
+    more = [f"The report has {len(left_out) - 3} more such remarks."] * (len(left_out) > 3)
+    return [line + " Nothing was left out." * (not left_out), *brief, *more]
+
+
+def _methods(results: Answers) -> list[str]:
+    """Only real components are worth ranking on, and only on rows that were held out."""
+    metrics = results.study.metrics
+    targeted = [name for name in metrics if metrics[name].needs]
+    names = [name for name in metrics if name not in targeted][:1]
+    if not (results.study.finals and results.real and results.study.folds):
+        names = [name for name in names if not metrics[name].target.startswith("commonview.")]
+    names += [name for name in _PREFERRED if name in targeted] or targeted[:1]
+    found = [ranking for name in names for ranking in rankings(results, name)]
+    lines = [ranking.sentence() for ranking in found]
+    usable = [r for r in found if not r.failure and len(r.rows) > 1 and r.rows["runs"].min() > 1]
+    return lines + (_advice(results, usable[0]) if usable and results.study.finals else [])
+
+
+def _advice(results: Answers, ranking: Ranking) -> list[str]:
+    close, leader = ranking.rows[: ranking.level], results.leading_method()
+    basis = results.study.metrics[close["metric"].iloc[0]].title.partition(",")[0]
+    basis = basis if basis[1:2].isupper() or len(basis) < 3 else basis[0].lower() + basis[1:]
+    if leader in set(close["method"]):
+        return [
+            f"Use {results.title(leader)}, which these findings describe: no method is "
+            f"clearly better by {basis}."
+        ]
+    return [
+        f"By {basis}, use {close['name'].iloc[0]}. The components above are those of "
+        f"{results.title(leader)}, which is not chosen by these scores."
+    ]
+
+
+def _of_a_paper(results: Results) -> list[str]:
+    study, metrics = results.study, list(results.study.metrics)
+    labelled = [name for name in metrics if study.metrics[name].needs == "labels"]
+    metric = study.published.get("metric") or (labelled or metrics)[0]
+    found = rankings(results, metric, study.published.get("split"))
+    if "set" not in study.dataset_axes:
+        return [ranking.sentence() for ranking in found]
+    return _ranking(results) + [r.sentence() for r in found] * (len(found) <= _MOST_RANKINGS)
 
 
 def _components(results: Results) -> list[str]:
@@ -56,61 +110,3 @@ def _ranking(results: Results) -> list[str]:
         f"Over the {count} sets, the best mean ranks by {ranks.columns[1]} are those of "
         f"{', '.join(each)}, among {len(ranks)} methods."
     ]
-
-
-def _best(results: Results, metric: str) -> list[str]:
-    rows = results.headline.query("metric == @metric and failed == 0 and view != 'factors'")
-    if "selection" in rows:
-        rows = rows[rows["selection"] != "reported"]
-    axes = results.study.dataset_axes
-    lines = []
-    for _, group in rows.groupby(axes, sort=False) if axes else [((), rows)] * bool(len(rows)):
-        ranked = group.sort_values(
-            "mean", ascending=not results.study.metrics[metric].higher_is_better, kind="stable"
-        )
-        best = ranked.iloc[0]
-        place = describe_point({axis: best[axis] for axis in axes})
-        line = (
-            f"{results.study.metrics[metric].title} on "
-            f"{SPLIT_TITLES[best['split']]}{f' at {place}' * bool(place)}: "
-        )
-        verb = "did best, with" if len(ranked) > 1 else "has"
-        line += f"{_name(results, best)} {verb} {best['mean']:.3f}"
-        line += f" ± {best['ci95']:.3f} (95% interval)." if best["runs"] > 1 else " in one run."
-        others = ranked[ranked["method"] != best["method"]]
-        baselines = others[[results.study.kinds[m].baseline for m in others["method"]]]
-        for _, rival in pd.concat([others[:1], baselines[:1]]).drop_duplicates("method").iterrows():
-            line += (
-                f" {_name(results, rival)} has {rival['mean']:.3f}{_verdict(results, best, rival)}."
-            )
-        if metric == "classifier_accuracy":
-            labels = results.data().samples.labels
-            share = pd.Series(labels[labels != ""]).value_counts(normalize=True).max()
-            line += f" Always guessing the commonest label gives {share:.3f}."
-        lines.append(line)
-    return lines
-
-
-def _name(results: Results, row: pd.Series) -> str:
-    point = describe_point(
-        {a: row[a] for a in results.shown_axes if a not in results.study.dataset_axes}
-    )
-    return row["series"] + f" ({point})" * bool(point)
-
-
-def _verdict(results: Results, first: pd.Series, second: pd.Series) -> str:
-    """Whether the paired difference between two rows of the summary is beyond chance."""
-    keys = [key for key in results.summary if key in results.runs]
-
-    def values(row: pd.Series) -> pd.Series:
-        runs = results.runs
-        same = np.all(
-            [runs[k].isna() if pd.isna(row[k]) else runs[k] == row[k] for k in keys], axis=0
-        )
-        return runs[same].set_index("seed")["value"]
-
-    gaps = values(first) - values(second)
-    if len(gaps) < 2:
-        return ""
-    clear = abs(gaps.mean()) > half_width(gaps.std(), len(gaps), results.overlap)
-    return ", clearly behind" if clear else ", too close to call"

@@ -1,5 +1,6 @@
 """A study's results, as tables, figures and the report read them."""
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ from commonview.datasets.store import Stored
 from commonview.evaluation.selection import PROTOCOLS, summarise
 from commonview.files import intact, read_json
 from commonview.limits import LEVEL, SECOND_LOOK
+from commonview.registry import METRICS
+from commonview.reporting.spreadsheet import restore
 from commonview.study import paths
 from commonview.study.specs import Description, Run, typed
 
@@ -70,8 +73,12 @@ class Results:
     @cached_property
     def headline(self) -> pd.DataFrame:
         """The summary on each metric's last split, with a `series` that names each row's method."""
+        return self.on_split(None)
+
+    def on_split(self, split: str | None) -> pd.DataFrame:
+        """The same on that split, for the metrics that have it."""
         summary = self.summary
-        rank = summary["split"].map({"train": 0, "tune": 1, "test": 2})
+        rank = summary["split"].map({"train": 0, "tune": 1, "test": 2} | {split: 3})
         rows = summary[rank == rank.groupby(summary["metric"]).transform("max")]
         order = rows["metric"].map(list(self.study.metrics).index)
         rows = rows.iloc[order.argsort(kind="stable")]
@@ -119,19 +126,80 @@ class Results:
         return self.read(paths.fit_file(run.fit, paths.HISTORY))
 
     def answer(self, table: str) -> pd.DataFrame:
-        """One of the `paths.ANSWERS` about a user's own data."""
+        """One of the `paths.ANSWERS` about a user's own data, or a predictor's table."""
         if table not in self._answers:
             self._answers[table] = self._read_answer(table)
         return self._answers[table]
 
     def _read_answer(self, table: str) -> pd.DataFrame:
         text = dict.fromkeys(
-            ["method", "view", "feature", "settings", "note", "name", "scaling"], str
+            ["method", "view", "feature", "settings", "note", "name", "scaling", "id", "candidate"],
+            str,
         )
-        numbers = ["p_value", "correlation", "missed", "q_value", "weight", "selection_frequency"]
+        text |= dict.fromkeys(["truth", "prediction"], str)
+        numbers = [
+            "p_value",
+            "correlation",
+            "missed",
+            "q_value",
+            "weight",
+            "selection_frequency",
+            "value",
+        ]
         with intact(path := self.folder / paths.table_file(self.name, f"{table}.csv")):
             empty = dict.fromkeys(numbers, "")
-            return pd.read_csv(path, dtype=text, keep_default_na=False, na_values=empty)
+            return restore(pd.read_csv(path, dtype=text, keep_default_na=False, na_values=empty))
+
+    @cached_property
+    def chosen(self) -> dict[str, Any]:
+        """Each method's record of its model of all rows."""
+        with intact(path := self.folder / paths.table_file(self.name, paths.CHOSEN)):
+            return read_json(path)
+
+    def plotted(self, table: str) -> pd.DataFrame:
+        """One of the leading model's `paths.PLOTTED`, or its "loadings"."""
+        key = self.chosen[self.leading_method()]["explanation"]
+        return self.read(paths.explanation_file(key, table))
+
+    def of_leader(self, table: str) -> pd.DataFrame:
+        rows = self.answer(table)
+        return rows[rows["method"] == self.leading_method()]
+
+    @cached_property
+    def real(self) -> list[int]:
+        """The leading model's significant components."""
+        test = self.of_leader("significance")
+        return test.loc[test["p_value"] <= LEVEL, "component"].tolist()
+
+    def shown_components(self, most: int, fewest: int = 1) -> list[int]:
+        """The real ones, or as many others as a plot needs."""
+        others = [j for j in self.of_leader("significance")["component"] if j not in self.real]
+        return [*self.real, *others][: max(min(len(self.real), most), fewest)]
+
+    def component_title(self, component: int) -> str:
+        if component in self.real:
+            return f"Component {component}"
+        tested = pd.notna(self.of_leader("significance")["p_value"].iloc[component - 1])
+        return f"Component {component} (not {'significant' if tested else 'tested'})"
+
+    def closest_views(self, component: int) -> list[int]:
+        """The numbers of two views, those with the most evidence of a part in the component."""
+        parts = self.of_leader("parts").query("component == @component")["p_value"].to_numpy()
+        return sorted(parts.argsort(kind="stable")[:2].tolist())
+
+    @property
+    def whole(self) -> Run:
+        """Stands for the dataset of all of a user's rows."""
+        return replace(self.study.runs[0], data=self.study.whole)
+
+    @cached_property
+    def metadata(self) -> dict[str, Any]:
+        """The columns that describe a user's samples, the labels or the outcome first."""
+        samples = self.data(self.whole).samples
+        kinds = ("label", "outcome", "group", "metadata")
+        own = (key.partition(":") for key in samples.related)
+        found = {name: samples.related[f"{kind}:{name}"] for kind, _, name in own if kind in kinds}
+        return found | samples.covariates
 
     def leading_method(self) -> str:
         """The method whose test the findings quote: the first, or else `sparse_rescue`."""
@@ -149,6 +217,43 @@ class Results:
         level = LEVEL if own["missed"].notna().any() else SECOND_LOOK
         found = test[test["method"].isin(sparse) & (test["p_value"] <= level)]
         return None if found.empty or (own["p_value"] <= LEVEL).any() else sparse[0]
+
+
+class Answers(Results):
+    """The results once the components have been tested, which the report and figures show.
+
+    The mean correlation is then over as many components as are real, or the first if none is.
+    """
+
+    def __init__(self, description: Path) -> None:
+        super().__init__(description)
+        self.real_metric = None
+        metrics = self.study.metrics
+        for name in list(metrics) if self.study.finals else []:
+            if metrics[name].target == METRICS["correlation"].target:
+                count = len(self.real)
+                which = f"mean of {count} real components" if count > 1 else "first component"
+                self.real_metric, metrics[name] = (
+                    name,
+                    replace(metrics[name], title=f"Correlation, {which}"),
+                )
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        runs = self.read(paths.table_file(self.name, "runs.parquet"))
+        if self.real_metric:
+            count = max(len(self.real), 1)
+            each = self.read(paths.table_file(self.name, "correlations.parquet"))
+            means = (
+                each[each["component"] <= count].groupby(["fit", "split"])["value"].sum() / count
+            )
+            own = runs["metric"] == self.real_metric
+            runs.loc[own, "value"] = means.reindex(
+                pd.MultiIndex.from_frame(runs.loc[own, ["fit", "split"]])
+            ).to_numpy()
+            if count == 1:
+                runs = runs[runs["metric"] != "first_correlation"]
+        return runs
 
 
 def describe_point(point: dict[str, Any]) -> str:

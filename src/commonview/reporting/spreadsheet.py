@@ -15,3 +15,12 @@ def defuse(table: pd.DataFrame) -> pd.DataFrame:
     return safe.set_axis(
         pd.Series(table.columns, dtype=object).replace(_FORMULA, "'", regex=True), axis=1
     )
+
+
+def restore(table: pd.DataFrame) -> pd.DataFrame:
+    """Take the apostrophes of `defuse` off again."""
+    text = table.select_dtypes(exclude=["number", "bool"])
+    marked = [name for name in text if text[name].astype(str).str.startswith("'").any()]
+    return table.assign(
+        **{n: text[n].str.replace(r"^'([=+\-@\t\r])", r"\1", regex=True) for n in marked}
+    )

@@ -10,6 +10,7 @@ from commonview.files import PathLike, atomic, write_text
 from commonview.reporting.results import AXIS_TITLES, Results, describe_point
 from commonview.reporting.spreadsheet import defuse
 
+CELLS = "Mean ± half-width of its 95% interval (runs)."
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -19,6 +20,7 @@ _LATEX = {
     "|": "$|$",
     "[": "{[}",
     "±": r"$\pm$",
+    "²": "$^2$",
     "ρ": r"$\rho$",
 } | {c: f"\\{c}" for c in "&%$#_{}"}
 
@@ -39,9 +41,17 @@ def markdown(table: pd.DataFrame) -> str:
     return tabulate(rows, header, "github", disable_numparse=True) + "\n"
 
 
-def latex(table: pd.DataFrame) -> str:
-    header, *rows = _cells(table, lambda text: "".join(_LATEX.get(c, c) for c in text))
-    return tabulate(rows, header, "latex_raw", disable_numparse=True) + "\n"
+def latex(table: pd.DataFrame, note: str = "") -> str:
+    def escape(text: str) -> str:
+        return "".join(_LATEX.get(c, c) for c in text)
+
+    header, *rows = _cells(table, escape)
+    body, end, _ = tabulate(rows, header, "latex_raw", disable_numparse=True).rpartition(
+        r"\end{tabular}"
+    )
+    return (
+        body + f"\\multicolumn{{{len(header)}}}{{l}}{{{escape(note)}}}\n" * bool(note) + end + "\n"
+    )
 
 
 def _cells(table: pd.DataFrame, escape: Any) -> list[list[str]]:
@@ -51,17 +61,19 @@ def _cells(table: pd.DataFrame, escape: Any) -> list[list[str]]:
     ]
 
 
-def write(table: pd.DataFrame, csv: PathLike, md: PathLike, tex: PathLike) -> None:
+def write(
+    table: pd.DataFrame, csv: PathLike, md: PathLike, tex: PathLike, *, note: str = ""
+) -> None:
     write_csv(table, csv)
-    write_text(md, markdown(table))
-    write_text(tex, latex(table))
+    write_text(md, markdown(table) + f"\n{note}\n" * bool(note))
+    write_text(tex, latex(table, note))
 
 
 def spread(row: dict) -> str:
-    """`mean ± sd (runs)`, naming any runs that collapsed."""
+    """`mean ± 95% interval (runs)`, naming any runs that collapsed."""
     if not row["runs"]:
         return f"collapsed ({row['failed']})"
-    deviation = f" ± {row['sd']:.3f}" if row["runs"] > 1 else ""
+    deviation = f" ± {row['ci95']:.3f}" if row["runs"] > 1 else ""
     failed = f", {row['failed']} collapsed" if row["failed"] else ""
     return f"{row['mean']:.3f}{deviation} ({row['runs']}{failed})"
 

@@ -1,12 +1,13 @@
 """What one model's components are, in plain words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from commonview.evaluation.explanation import Explanation
 from commonview.limits import LEVEL
+from commonview.reporting.ranking import listed
 
 Row = dict[Any, Any]
 MOSTLY, PARTLY = 0.5, 0.25  # of a component's variance
@@ -39,7 +40,7 @@ def verdicts(found: Explanation, method: str, covariates: Sequence[str] = ()) ->
     test = found.significance
     real = test[test["p_value"] <= LEVEL]
     how = f"{method}, {test['samples'].iloc[0]:,} samples"
-    how += f", adjusted for {_listed(covariates)}" if covariates else ""
+    how += f", adjusted for {listed(covariates)}" if covariates else ""
     lines = [_shared(found, real, how)] if len(real) else []
     if pd.notna(missed := test["missed"].iloc[0]):
         link, context = ("a further link", "") if lines else ("a link", f"; {how}")
@@ -61,7 +62,7 @@ def verdicts(found: Explanation, method: str, covariates: Sequence[str] = ()) ->
     for place, component in enumerate(real["component"]):
         nuisances, others = _follows(found, component)
         if nuisances:
-            warning = f"Component {component} mostly follows {_listed(map(_subject, nuisances))}."
+            warning = f"Component {component} mostly follows {listed(map(_subject, nuisances))}."
             unsaid = [
                 _DEPTH_REMOVED
                 if row["kind"] == "total" and scalings[row["name"]] in ("counts", "tfidf")
@@ -73,14 +74,9 @@ def verdicts(found: Explanation, method: str, covariates: Sequence[str] = ()) ->
         story = _members(found.parts, component)
         story.append(_drivers(found, component, "It" if story else f"Component {component}"))
         if others:
-            story.append(f"It {'also ' * bool(nuisances)}follows {_listed(map(_subject, others))}.")
+            story.append(f"It {'also ' * bool(nuisances)}follows {listed(map(_subject, others))}.")
         lines += [" ".join(story)] * (place < MAX_COMPONENTS)
     return warnings + lines
-
-
-def _listed(items: Iterable[Any]) -> str:
-    *others, last = map(str, items)
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _taking_part(parts: pd.DataFrame) -> list[str]:
@@ -101,7 +97,7 @@ def _shared(found: Explanation, real: pd.DataFrame, how: str) -> str:
     )
     line = f"{who} share at least {count} (p ≤ {bound}; {how})."
     if quoted := list(each):
-        line += f" The held-out correlation is {_listed(quoted)}."
+        line += f" The held-out correlation is {listed(quoted)}."
     widths = found.loadings[found.loadings["component"] == 1].groupby("view").size()
     if len(real) == len(found.significance) < widths.nlargest(2).min():
         line += " That is all that were fitted, so raise n_components to look for more."
@@ -133,7 +129,7 @@ def _members(parts: pd.DataFrame, component: int) -> list[str]:
     views = _taking_part(parts[parts["component"] == component])
     if len(views) < 2:
         return [f"The test cannot tell which views share component {component}."]
-    return [f"Component {component} is shared by {_listed(views)}."]
+    return [f"Component {component} is shared by {listed(views)}."]
 
 
 def _drivers(found: Explanation, component: int, subject: str) -> str:
@@ -148,7 +144,7 @@ def _drivers(found: Explanation, component: int, subject: str) -> str:
         ]
         if more := len(drivers) - len(top):
             signed.append(f"{more:,} more")
-        named += [f"{_listed(signed)} in {view}"] if signed else []
+        named += [f"{listed(signed)} in {view}"] if signed else []
     if not named:
         return f"{subject} has no single feature that can be named as a driver."
     return f"{subject} is driven by {'; '.join(named)}."

@@ -18,6 +18,7 @@ from commonview.registry import (
     FIGURES,
     METHODS,
     METRICS,
+    OF_A_MODEL,
     PLUGGED_DATA,
     UNSPLIT_TABLES,
     Data,
@@ -29,6 +30,7 @@ from commonview.study.signatures import Signature, Signatures
 from commonview.study.specs import Description, Scoring, Settings
 
 MAX_FITS = 200_000
+PREDICTORS = ("predictor", "label_predictor")
 
 
 @dataclass
@@ -58,6 +60,15 @@ class Study:
     figures: list[str]
     permutations: int
     bootstrap: int
+    question: str
+    published: Settings
+
+    @property
+    def predictors(self) -> dict[str, str]:
+        """Each predictor's name and target. With both targets, the outcome has the plain name."""
+        given = self.datasets[0].parameters if self.data.whole and self.data.folds else {}
+        targets = [target for target in ("outcome", "labels") if given.get(target)]
+        return dict(zip(PREDICTORS, targets, strict=False))
 
     @property
     def built_in_methods(self) -> list[str]:
@@ -76,6 +87,11 @@ class Study:
             self.figures,
             folds=self.data.folds,
             shows_training=self.data.shows_training,
+            restarts=self.data.restarts,
+            question=self.question,
+            published=self.published,
+            predictors=self.predictors,
+            permutations=self.permutations,
         )
 
 
@@ -159,7 +175,7 @@ def _study(name: str, entry: Settings, catalogue: Catalogue) -> Study:
     if data.whole and "grid" in settings:
         raise InputError(f"{place}.dataset.grid: give each set of tables its own study.")
     datasets = _expand(Choice(dataset, signature, {}, {}), settings, {}, f"{place}.dataset")
-    has = {*data.has, *(["labels"] if settings.get("labels") else [])}
+    has = {*data.has, *(key for key in ("labels", "outcome") if data.whole and settings.get(key))}
     views = data.views if data.plugin else settings.get("views", data.views)
     n_views = len(views) if not isinstance(views, str) and len(views) > 1 else None
     usual = [metric for metric in data.metrics if METRICS[metric].needs in (None, *has)]
@@ -174,6 +190,8 @@ def _study(name: str, entry: Settings, catalogue: Catalogue) -> Study:
     methods = []
     for label, settings in _entries(listed, "method", f"{place}.methods").items():
         methods += _method(label, settings, data, metrics, catalogue, f"{place}.methods.{label}")
+        if label in PREDICTORS and data.whole:
+            raise InputError(f"{place}.methods.{label}: that name is the study's predictor's.")
         if methods[-1].name == "cca" and n_views not in (2, None):
             raise InputError(
                 f"{place}.methods.{label}: cca takes two views, not {n_views}. Use 'mcca'."
@@ -185,10 +203,26 @@ def _study(name: str, entry: Settings, catalogue: Catalogue) -> Study:
     searches = data.whole and any(m.axes.keys() - {"n_components"} for m in methods)
     if (select := entry.get("select", {} if searches else None)) is not None:
         select = _select(select, methods, metrics, has, len(seeds), f"{place}.select")
-    figures = _figures(entry.get("figures"), data, methods, f"{place}.figures")
+    described = any(map(entry["dataset"].get, ("labels", "groups", "outcome", "metadata")))
+    figures = _figures(entry.get("figures"), data, methods, described, f"{place}.figures")
+    if published := entry.get("published", {}):
+        _known(published["metric"], metrics, "metric", f"{place}.published.metric")
     resampling = entry.get("permutations", 999), entry.get("bootstrap", 30)
     title = entry.get("title", name)
-    return Study(name, title, data, datasets, methods, seeds, metrics, select, figures, *resampling)
+    return Study(
+        name,
+        title,
+        data,
+        datasets,
+        methods,
+        seeds,
+        metrics,
+        select,
+        figures,
+        *resampling,
+        entry.get("question", ""),
+        published,
+    )
 
 
 def _rank(name: str, registry: Settings) -> int:
@@ -339,7 +373,7 @@ def _select(
         raise InputError(f"{place}: no method has a grid to select from.")
     for parameter in parameters:
         _known(parameter, axes, "grid parameter", f"{place}.parameters")
-    labelled = [name for name in metrics if metrics[name].metric.needs == "labels"]
+    labelled = [name for name in metrics if metrics[name].metric.needs in ("labels", "outcome")]
     metric = _known(
         rule.get("metric", (labelled or list(metrics))[0]), metrics, "metric", f"{place}.metric"
     )
@@ -354,21 +388,30 @@ def _select(
     return order | {"parameters": sorted(parameters), "by": sorted(set(by), reverse=True)}
 
 
-def _figures(listed: list[str] | None, data: Data, methods: list[Choice], place: str) -> list[str]:
+def _figures(
+    listed: list[str] | None, data: Data, methods: list[Choice], described: bool, place: str
+) -> list[str]:
     names, kinds = {m.name for m in methods}, {m.kind for m in methods}
-    shares = any(not kind.baseline for kind in kinds)
+    explained = bool(data.whole) and any(not kind.baseline for kind in kinds)
     needs = {
         "training": (any(kind.deep for kind in kinds), "a deep method"),
         "complexity": (any("track" in m.parameters for m in methods), "a deep method with `track`"),
         "subspaces": ({"mcca", "parafac2"} <= names, "mcca and parafac2"),
         "augmentation": (any(kind.first for kind in kinds), "an augmented method"),
         "samples": ("samples" in data.figures, "a dataset of images"),
-        "components": ("components" in data.figures and shares, "tables, and more than baselines"),
-        "loadings": ("loadings" in data.figures and shares, "tables, and more than baselines"),
+        **dict.fromkeys(OF_A_MODEL, (explained, "tables, and more than baselines")),
+        "metadata": (
+            explained and described,
+            "tables with labels or metadata, and more than baselines",
+        ),
     }
     for name in listed or []:
         possible, requirement = needs.get(_known(name, FIGURES, "figure", place), (True, ""))
         if not possible:
             raise InputError(f"{place}: '{name}' needs {requirement}.")
-    wanted = [*data.figures, "augmentation"] if listed is None else listed
+    wanted = (
+        [*data.figures, "augmentation", *["embeddings"] * (bool(data.whole) and not explained)]
+        if listed is None
+        else listed
+    )
     return [name for name in FIGURES if name in wanted and needs.get(name, (True,))[0]]

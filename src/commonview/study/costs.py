@@ -95,6 +95,13 @@ def of_fit(shape: Shape, method: Choice, on_gpu: bool, repeats: int = 1) -> Cost
     )
 
 
+def of_prediction(shape: Shape, n_methods: int) -> Cost:
+    """Six fits of each method, and a few decompositions for each."""
+    rows, features = min(shape[0], 20_000), shape[1]
+    seconds = 20 + 6 * (n_methods + 3) * rows * features * (min(rows, features) / _CPU_FLOPS + 4e-7)
+    return Cost(1000 + 60e-6 * rows * features + 100e-6 * min(rows, features) ** 2, seconds)
+
+
 def of_score(shape: Shape, fit: Cost) -> Cost:
     """Scoring follows a long fit alone, since a group would wait for it."""
     rows, features = shape

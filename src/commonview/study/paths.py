@@ -15,10 +15,13 @@ MODEL, EMBEDDINGS, HISTORY, PROVENANCE = FIT_FILES = (
 TABLES = (
     "metrics.parquet",
     "runs.parquet",
+    "correlations.parquet",
     *(f"{t}.{kind}" for t in ("summary", "table", "ranks") for kind in ("csv", "md", "tex")),
 )
 ANSWERS = ("significance", "parts", "loadings", "variance", "follows")  # an explanation's tables
-REPORT = "report.html"
+PLOTTED = ("samples", "top_features")  # and what it leaves for the figures
+SAMPLE_SCORES, CHOSEN = "sample_scores.csv", "chosen.json"
+REPORT, FINDINGS = "report.html", "report.txt"
 
 
 def workflow_root() -> Path:
@@ -79,8 +82,19 @@ def model_list(study: str) -> str:
     return f"stamps/models/{study}.json"
 
 
-def answers(study: str, figures: list[str], explained: bool) -> list[str]:
-    """A study's tables and figures."""
-    tables = [*TABLES, *(f"{table}.csv" for table in ANSWERS if explained)]
+def prediction_files(study: str, name: str) -> list[str]:
+    """A predictor, its scores, and its predictions of held-out samples."""
+    return [
+        model_file(study, name),
+        *(table_file(study, f"{name}_{t}.csv") for t in ("scores", "held_out")),
+    ]
+
+
+def answers(
+    study: str, figures: list[str], explained: bool, predictors: Iterable[str] = ()
+) -> list[str]:
+    """A study's tables, figures and predictors."""
+    tables = [*TABLES, *[*(f"{table}.csv" for table in ANSWERS), SAMPLE_SCORES, CHOSEN] * explained]
     drawn = [figure_file(study, figure, kind) for figure in figures for kind in ("png", "pdf")]
+    drawn += [file for name in predictors for file in prediction_files(study, name)]
     return [table_file(study, table) for table in tables] + drawn + [model_list(study)] * explained

@@ -47,6 +47,7 @@ class Plan:
         self._codes: dict[tuple[str, ...], tuple[str, str]] = {}
         with config.signatures:
             documents, shown = zip(*map(self._study, config.studies), strict=True)
+        self.shown = dict(zip(documents, shown, strict=True))  # what the report needs of a study
         inputs = {"studies": list(documents), "shown": [f for files in shown for f in files]}
         self._add("page", "report", Job("page", inputs), {}, stamped=documents)
 
@@ -211,6 +212,23 @@ class Plan:
         )
         return specs.Run(method.label, method.axes, fit_key, draw.files[0], None, key)
 
+    def _predictor(self, key: str, target: str, draw: Draw, methods: list[Choice]) -> None:
+        """The first setting of each built-in linear method gives a candidate."""
+        linear = {m.name: m for m in methods[::-1] if m.kind.linear and not m.kind.plugin}
+        fits = {
+            m.kind.title: self.jobs["fit"][self._fit(draw, m)].spec
+            for m in reversed(linear.values())
+        }
+        spec = specs.Predict(target, fits)
+        cost = costs.of_prediction(draw.shape, len(fits))
+        self._add(
+            "predict",
+            key,
+            Job("predict", {"data": draw.files}, spec, cost),
+            {f.method: f.target for f in fits.values()},
+            [spec, draw.files],
+        )
+
     def _study(self, study: Study) -> tuple[str, list[str]]:
         """Add the study's jobs. Return its description's file, and what the report shows of it."""
         name, metrics_key = study.name, digest(study.metrics)
@@ -224,6 +242,9 @@ class Plan:
             if study.data.whole:
                 (whole,) = self._draws(study, dataset, [None])
                 tested = [method for method in study.methods if not method.kind.baseline]
+                about.whole = whole.files[0]
+                for predictor, target in about.predictors.items():
+                    self._predictor(f"{name}/{predictor}", target, whole, tested)
                 about.finals = [
                     self._final(
                         whole, m, study.permutations, study.bootstrap, m.label == tested[0].label
@@ -239,17 +260,24 @@ class Plan:
 
         add("aggregate", name, [paths.score_file(run.key) for run in about.runs])
         tables = [paths.table_file(name, table) for table in paths.TABLES]
+        plotted = [paths.explanation_file(r.key, t) for r in about.finals for t in paths.PLOTTED]
         if about.finals:
-            models = [paths.fit_file(run.fit, paths.MODEL) for run in about.finals]
+            models = [
+                paths.fit_file(r.fit, f)
+                for r in about.finals
+                for f in (paths.MODEL, paths.PROVENANCE)
+            ]
             found = [paths.explanation_file(r.key, t) for r in about.finals for t in paths.ANSWERS]
-            add("answer", name, tables + models + found)
+            add("answer", name, tables + models + found + plotted)
         first = [run for run in about.runs if run.seed == study.seeds[0]]
         shown = paths.answers(name, [], bool(about.finals)) + [run.data for run in first]
+        shown += plotted + [about.whole] * bool(about.whole)
         drawn = [
             paths.fit_file(run.fit, f) for run in first for f in (paths.EMBEDDINGS, paths.HISTORY)
         ]
         for figure in study.figures:
             add("figure", f"{name}/{figure}", shown + drawn, FIGURES[figure])
+        shown += [f for own in about.predictors for f in paths.prediction_files(name, own)]
         return document, shown + [paths.figure_file(name, figure) for figure in study.figures]
 
 

@@ -13,6 +13,7 @@ MAX_DEPTH, MAX_VALUES = 20, 1_000_000
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _TEXT_KEYS = {
     "title",
+    "question",
     "views",
     "labels",
     "groups",
@@ -38,7 +39,10 @@ def _is_text(path: tuple[str, ...]) -> bool:
 
 
 def normalise(config: Any) -> Any:
-    """Give equal settings one spelling: keys sorted, `1e-3` a number, `1.0` the same as `1`."""
+    """Give equal settings one spelling: keys sorted, `1e-3` a number, `1.0` the same as `1`.
+
+    Only the studies keep their order, which is the report's.
+    """
     count = 0
 
     def visit(value: Any, path: tuple[str, ...]) -> Any:
@@ -48,7 +52,8 @@ def normalise(config: Any) -> Any:
                 f"The config is over {MAX_DEPTH} levels deep or {MAX_VALUES:,} values long."
             )
         if isinstance(value, dict):
-            items = sorted(((str(key), item) for key, item in value.items()), key=lambda i: i[0])
+            items = [(str(key), item) for key, item in value.items()]
+            items = items if path == ("studies",) else sorted(items, key=lambda i: i[0])
             return {k: visit(v, (*path, k)) for k, v in items}
         if isinstance(value, list | tuple):
             return [visit(item, (*path, "")) for item in value]
@@ -77,6 +82,8 @@ def _describe(error: ValidationError) -> str:
     found: Any = error.instance
     if error.validator == "additionalProperties":
         key = next(key for key in found if key not in rules["properties"])
+        if key in rules["properties"].get("dataset", {}).get("properties", {}):
+            return f"{place}.{key}: unknown key. It belongs under `dataset`."
         return f"{place}.{key}: unknown key. {nearest(key, rules['properties'])}"
     if error.validator == "enum":
         return f"{place}: unknown value {found!r}. {nearest(found, rules['enum'])}"

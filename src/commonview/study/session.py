@@ -47,10 +47,12 @@ class Session:
 
     def __init__(self, plan: Plan, folder: Path) -> None:
         self.plan, self.folder = plan, folder
-        self.answers = [paths.REPORT]
+        self.answers = [paths.REPORT, paths.FINDINGS]
         self.models: dict[str, list[str]] = {}
         for about in plan.descriptions:
-            self.answers += paths.answers(about.name, about.figures, bool(about.finals))
+            self.answers += paths.answers(
+                about.name, about.figures, bool(about.finals), about.predictors
+            )
             self.models[about.name] = [
                 paths.model_file(about.name, run.method) for run in about.finals
             ]
@@ -129,6 +131,25 @@ class Session:
             with suppress(OSError):  # a folder that still holds anything stays
                 path.parent.rmdir() if path.parent != self.folder else None
 
+    def report_the_finished(self) -> list[str]:
+        """After a failure, write the report of the studies that have all their results."""
+        finished = [
+            str(self.folder / document)
+            for document, files in self.plan.shown.items()
+            if all((self.folder / file).exists() for file in files)
+        ]
+        if not 0 < len(finished) < len(self.plan.shown):
+            return []
+        each = zip(self.plan.descriptions, self.plan.shown, strict=True)
+        failed = [about.name for about, own in each if str(self.folder / own) not in finished]
+        files = [str(self.folder / name) for name in (paths.REPORT, paths.FINDINGS)]
+        command = launch.command(
+            "page", "--studies", *finished, "--output", *files, "--failed", as_json(failed)
+        )
+        if subprocess.run(command, capture_output=True).returncode:
+            return []
+        return [f"The report of the other studies is {Path(files[0]).absolute()}"]
+
     def closing_lines(self) -> list[str]:
         lines = []
         for about in self.plan.descriptions:
@@ -150,4 +171,7 @@ def _written_for(about: dict[str, Any]) -> list[str]:
     """The answers of a study's description, of this or an earlier release."""
     labels = {run.get("label") or run["method"] for run in about["finals"]}
     models = [paths.model_file(about["name"], label) for label in labels]
-    return paths.answers(about["name"], about["figures"], bool(labels)) + models
+    return (
+        paths.answers(about["name"], about["figures"], bool(labels), about.get("predictors", ()))
+        + models
+    )

@@ -66,6 +66,12 @@ class Explain:
 
 
 @dataclass
+class Predict:
+    target: str  # "labels" or "outcome"
+    methods: dict[str, Fit]  # the candidates' embeddings, by title
+
+
+@dataclass
 class Run:
     method: str  # its label
     axes: Settings
@@ -92,6 +98,12 @@ class Description:
     finals: list[Run] = field(default_factory=list)
     folds: bool = False
     shows_training: bool = False
+    restarts: bool = False  # its seeds draw no other data
+    question: str = ""
+    published: Settings = field(default_factory=dict)
+    predictors: dict[str, str] = field(default_factory=dict)  # each one's target
+    permutations: int = 0
+    whole: str = ""  # the file with all of a user's rows
 
 
 @dataclass

@@ -104,6 +104,7 @@ class Wiring:
         if not workflow.modifier.is_main_snakefile():  # Snakemake ignores a module's handlers
             workflow._onstart = partial(_then, self.start, workflow._onstart)
             workflow._onsuccess = partial(_then, self.end, workflow._onsuccess)
+            workflow._onerror = partial(_then, self.failed, workflow._onerror)
 
     def stage(self, rule: str) -> Stage:
         return Stage(
@@ -132,6 +133,10 @@ class Wiring:
 
     def end(self) -> None:
         for line in self.session.closing_lines():
+            self.say(line)
+
+    def failed(self) -> None:
+        for line in self.session.report_the_finished():
             self.say(line)
 
     def _ours(self, files: Any) -> list[str]:

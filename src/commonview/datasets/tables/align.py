@@ -15,12 +15,13 @@ from commonview.datasets.tables.read import NAMED_IN_REPORT, Views, describe_ids
 from commonview.datasets.tables.source import Source
 from commonview.errors import InputError, some
 from commonview.limits import MIN_GROUPS, too_few_groups
-from commonview.methods.covariates import Covariates
+from commonview.methods.covariates import Covariates, are_codes
 from commonview.methods.sizes import usual_components
 from commonview.methods.views import row_blocks
 from commonview.policy.repeats import find_units, sketch
 
 MIN_SAMPLES = 15
+_MOST_NUMBERED_CLASSES, _FEWEST_OUTCOMES = 10, 10
 
 
 def align(
@@ -86,6 +87,14 @@ def study_samples(
     samples.mark_incomplete(data.present[:, keep])
     if data.labels is not None:
         samples.labels = _labels(data.labels.iloc[keep], _where(given["labels"]), remarks)
+    if data.outcome is not None:
+        outcome = data.outcome.iloc[keep]
+        if outcome.count() < _FEWEST_OUTCOMES or outcome.nunique() < 2:
+            raise InputError(
+                f"{_where(given['outcome'])}: an outcome must vary, and be known for "
+                f"{_FEWEST_OUTCOMES} samples. {outcome.count()} samples have "
+                f"{outcome.nunique()} different values."
+            )
     if data.groups is not None:
         if len(absent := samples.ids[data.groups.iloc[keep].isna()]):
             raise InputError(
@@ -158,10 +167,13 @@ def _related(data: Views, keep: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def _labels(labels: pd.Series, where: str, remarks: list[str]) -> np.ndarray:
-    if not 2 <= labels.nunique() <= labels.count() / 2:
+    numbers = pd.to_numeric(labels.dropna(), errors="coerce").to_numpy(float)
+    many = labels.nunique() > _MOST_NUMBERED_CLASSES and not np.isnan(numbers).any()
+    if not 2 <= labels.nunique() <= labels.count() / 2 or (many and not are_codes("", numbers)):
+        hint = " A number to predict goes under `outcome`; write classes as text." * many
         raise InputError(
             f"{where}: labels must be classes, but {labels.count()} matched samples have "
-            f"{labels.nunique()} different ones."
+            f"{labels.nunique()} different ones.{hint}"
         )
     if len(absent := labels.index[labels.isna()]):
         remarks.append(

@@ -28,7 +28,8 @@ def build(
     samples = Stored(files["aligned"]).samples
     if folds:
         samples.split = split(samples, seed)
-    return replace(samples, related={}, views_file=files["aligned"])
+    outcome = {key: x for key, x in samples.related.items() if key.startswith("outcome:")}
+    return replace(samples, related=outcome, views_file=files["aligned"])
 
 
 def split(samples: Dataset, seed: int) -> np.ndarray:

@@ -57,7 +57,7 @@ def draw(results: Results) -> Figure:
             rows[own | (rows["kind"] == "raw")],
             "n_components",
             list(rows["series"].unique()),
-            "sd",
+            "ci95",
         )
         ax.set(title=title, xlabel=f"Components, {symbol}")
     plots[0].set_ylabel(results.study.metrics[metric].title)

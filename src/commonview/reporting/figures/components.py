@@ -4,12 +4,13 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from commonview.limits import LEVEL
-from commonview.reporting.figures.style import look, panels, short
+from commonview.reporting.figures.style import distinct, look, panels
 from commonview.reporting.results import Results
 
 
 def draw(results: Results) -> Figure:
     test, label = results.answer("significance"), results.leading_method()
+    test = test[(test["correlation"] != 0) | (test["component"] == 1)]  # 0 is a factor of one view
     figure, (left, right) = panels(2, size=(4.8, 3.1))
     for i, (method, rows) in enumerate(test.groupby("method", sort=False)):
         left.plot(
@@ -37,7 +38,7 @@ def draw(results: Results) -> Figure:
             fmt=".1f",
             cmap="Blues",
             cbar_kws={"label": "%"},
-            yticklabels=list(map(short, shares.index)),
+            yticklabels=distinct(shares.index),
             ax=right,
         )
         right.tick_params(axis="y", rotation=0)

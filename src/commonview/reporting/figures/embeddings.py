@@ -1,15 +1,14 @@
 """Each method's first two components, coloured by label."""
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 
 from commonview.methods.views import presence
-from commonview.reporting.figures.style import legend, look, panels, short
+from commonview.reporting.figures.style import legend, panels, scatter
 from commonview.reporting.results import Results
 
-MAX_POINTS, MAX_CLASSES = 2000, 12
+MAX_POINTS = 2000
 
 
 def draw(results: Results) -> Figure:
@@ -32,31 +31,12 @@ def draw(results: Results) -> Figure:
         if notes["raw"] and min(z.shape) > 2:
             z = PCA(2, random_state=0).fit_transform(z)
         y = z[:, 1] if z.shape[1] > 1 else np.arange(len(z))
-        size = float(np.clip(4000 / max(len(z), 1), 5, 30))
-        if data.labels is None:
-            ax.scatter(z[:, 0], y, size, linewidths=0, **look(0))
-        else:
-            common = sorted(
-                pd.Series(stored.samples.labels)
-                .value_counts()
-                .index.drop("", errors="ignore")[:MAX_CLASSES]
-            )
-            if (rest := ~np.isin(data.labels, common)).any():
-                ax.scatter(z[rest, 0], y[rest], size, "0.8", linewidths=0, label="other or none")
-            for i, label in enumerate(common):
-                own = data.labels == label
-                ax.scatter(
-                    z[own, 0],
-                    y[own],
-                    size,
-                    linewidths=0,
-                    label=f" {short(label)}",
-                    rasterized=True,
-                    **look(i),
-                )
+        scatter(
+            ax, z[:, 0], y, None if data.labels is None else ("Label", data.labels.astype(object))
+        )
         title = results.describe(run) + " (collapsed)" * (notes["status"] != "ok")
         ax.set(
             title=title, xlabel="Component 1", ylabel="Component 2" if z.shape[1] > 1 else "Sample"
         )
-    legend(figure, title="Label", markerscale=(40 / size) ** 0.5)
+    legend(figure, title="Label")
     return figure

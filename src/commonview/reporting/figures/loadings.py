@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from commonview.limits import LEVEL
-from commonview.reporting.figures.style import COLOURS, panels, short
+from commonview.reporting.figures.style import COLOURS, distinct, panels, short
 from commonview.reporting.results import Results
 
 MAX_COMPONENTS, MAX_FEATURES = 3, 10
@@ -12,9 +12,7 @@ MAX_COMPONENTS, MAX_FEATURES = 3, 10
 
 def draw(results: Results) -> Figure:
     label = results.leading_method()
-    test = results.answer("significance").query("method == @label")
-    real = test["component"][test["p_value"] <= LEVEL].to_numpy()
-    shown = [*real, *test["component"][~test["component"].isin(real)]][:MAX_COMPONENTS]
+    real, shown = results.real, results.shown_components(MAX_COMPONENTS)
     table = results.answer("loadings").query("method == @label")
     table = table[table["component"].isin(shown)]
     parts = results.answer("parts").query("method == @label").set_index(["view", "component"])
@@ -27,7 +25,7 @@ def draw(results: Results) -> Figure:
         fill = [COLOURS[0] if driver else "white" for driver in top["driver"]]
         ax.scatter(top["loading"], places, facecolors=fill, edgecolors=[COLOURS[0]], zorder=3)
         ax.axvline(0, color="0.7", linewidth=0.8)
-        ax.set_yticks(places, list(map(short, top["feature"])))
+        ax.set_yticks(places, distinct(top["feature"]))
         ax.set(
             title=f"{short(view)}, component {component}"
             + _caveat(component in real, parts["p_value"][view, component]),
