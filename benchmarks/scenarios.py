@@ -409,6 +409,7 @@ SCENARIOS = {
         lacking(planted(150, THREE, 10, 0.5, own=0.5), 0.5),
         1,
         GFA(5),
+        power=0.8,  # ten factors compete for its five
         drivers=10,
     ),
     "sparse_link": Scenario(

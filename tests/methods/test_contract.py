@@ -288,7 +288,8 @@ def test_an_export_is_visible_to_editors_and_explains_its_parameters(name):
     assert inspect.getdoc(thing)
     if inspect.isclass(thing) and issubclass(thing, Exception):
         return
-    methods = ["fit", "transform", "transform_views", "score", "save"] * hasattr(thing, "fit")
+    methods = ["fit", "transform", "transform_views", "score", "save", "predict", "predict_proba"]
+    methods = [method for method in methods if hasattr(thing, method)]
     for part in (thing, *(getattr(thing, method) for method in methods)):
         documented = set(re.findall(r"(?m)^\**(\w+)(?: : |$)", inspect.getdoc(part)))
         assert inspect.signature(part).parameters.keys() - documented <= {"self", "held"}

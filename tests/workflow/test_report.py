@@ -9,6 +9,7 @@ import yaml
 from helpers import Project, command, planted, write_tables
 
 from commonview.reporting import explorer
+from commonview.reporting.results import Answers
 
 pytestmark = pytest.mark.xdist_group("report")  # they share one finished run
 MARKUP = "<b>x</b><img src=y onerror=alert(1)></script>"
@@ -136,8 +137,6 @@ def test_in_a_browser_it_hovers_colours_and_searches_offline(study, width, tmp_p
 
 
 def test_the_plots_data_keeps_to_its_budget(study):
-    from commonview.reporting.results import Answers
-
     results = Answers(study.files("documents/*.json")[0])
     found = explorer.explorer(results, 5000)
     assert len(explorer._text(found["data"])) <= 5100
