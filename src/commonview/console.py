@@ -23,6 +23,7 @@ from commonview.study import paths
 MAX_CAUSES, CAUSE_LINES, MAX_MESSAGE_LINES, MAX_FINDINGS = 3, 3, 20, 24
 _REPORTS = 5  # of progress, when not on a terminal
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_VERDICT = re.compile(r"share at least|no evidence|test found|Nothing was tested|^- Predicting")
 _SAID_OTHERWISE = re.compile(
     r"At least one job did not|Exiting because a job|returned non-zero exit|--keep-incomplete|"
     r"^The report |Removing output files"
@@ -145,6 +146,12 @@ def run(arguments: list[str], directory: Path) -> int:
     return int(not succeeded)
 
 
+def _chief(lines: list[str], count: int) -> list[str]:
+    """A study's title and its main verdict, and then the other lines in turn."""
+    ranked = sorted(range(len(lines)), key=lambda i: bool(i) and not _VERDICT.search(lines[i]))
+    return [lines[i] for i in sorted(ranked[:count])]
+
+
 def _show_findings(file: Path) -> None:
     """Each study gets its share of the lines."""
     with contextlib.suppress(OSError):
@@ -155,7 +162,7 @@ def _show_findings(file: Path) -> None:
             for n in range(MAX_FINDINGS + 1)
             if sum(min(len(own), n) for own in each) <= MAX_FINDINGS
         )
-        lines = [line for own in each for line in own[:share]]
+        lines = [line for own in each for line in _chief(own, share)]
         more = ["The report has more findings."] * (len(lines) < sum(map(len, each)))
         text = _CONTROL.sub("", "\n".join(["", *lines, *more, ""]))
         print(text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))

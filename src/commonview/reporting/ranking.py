@@ -110,7 +110,7 @@ def _failure(results: Results, best: pd.Series) -> str:
         chance = 1 / len(shares) if name == "balanced_accuracy" else shares.max()
     if chance is None or best["mean"] - np.nan_to_num(best["ci95"]) > chance:
         return ""
-    return f"no method is clearly above {chance:.3g}, which needs no data"
+    return f"no method is clearly above chance, which is {chance:.3g}"
 
 
 def _name(results: Results, row: pd.Series) -> str:
