@@ -6,7 +6,7 @@ from commonview.datasets.store import Stored
 from commonview.evaluation.assessment import assess_predictor
 from commonview.evaluation.predictor import Predictor
 from commonview.jobs.fit import covariates_of, unfitted
-from commonview.limits import MAX_PREDICTOR_ROWS, MAX_PREDICTOR_SIDE
+from commonview.limits import predictor_rows
 from commonview.reporting.tables import write_csv
 from commonview.study.specs import Predict
 
@@ -14,8 +14,7 @@ from commonview.study.specs import Predict
 def run(spec: Predict, data: Path, output: list[Path]) -> None:
     model_file, scores, held_out = output
     stored = Stored(data)
-    wide = sum(stored.widths.values()) > MAX_PREDICTOR_SIDE
-    rows = stored.read(max_rows=MAX_PREDICTOR_SIDE if wide else MAX_PREDICTOR_ROWS)
+    rows = stored.read(max_rows=predictor_rows(sum(stored.widths.values())))
     methods = {title: unfitted(fit, stored) for title, fit in spec.methods.items()}
     predictor = Predictor(methods, next((m.scaling for m in methods.values()), "auto"))
     y = rows.labels if spec.target == "labels" else rows.outcome

@@ -4,7 +4,7 @@ from typing import Any
 
 from commonview.datasets.tables.folds import N_FOLDS
 from commonview.evaluation.drivers import FALSE_DISCOVERIES
-from commonview.limits import LEVEL, SECOND_LOOK
+from commonview.limits import LEVEL, SECOND_LOOK, predictor_rows
 from commonview.methods.kinds import SCALINGS
 from commonview.reporting.prediction import Prediction
 from commonview.reporting.ranking import listed
@@ -121,6 +121,8 @@ class Paragraph:
         units = "samples" if self.samples.groups is None else "whole groups of samples"
         linear = self.study.kinds[self.label].linear
         how = "" if linear else " on held-out scores"
+        if (count := test["samples"].iloc[0]) < self.record["samples"]:
+            how += f" in {count:,} of the samples"
         lines = [
             f"The number of shared components was tested step by step{how}, at the level {LEVEL}, "
             f"against up to {self.study.permutations:,} random sign flips of {units}, after "
@@ -168,6 +170,7 @@ class Paragraph:
         each = [Prediction(self.results, name) for name in self.study.predictors]
         if not each:
             return []
+        most = predictor_rows(sum(self.results.data().widths.values()))
         classes = ", with logistic calibration for classes" * any(own.classifies for own in each)
         others = ", and on the linear methods' components" * any(
             kind.linear and not (kind.baseline or kind.plugin) for kind in self.study.kinds.values()
@@ -178,6 +181,7 @@ class Paragraph:
             f"on each view and on their concatenations{others}.",
             "The ridge and the predictor were chosen by cross-validation within the training rows, "
             "and the whole procedure was scored in outer folds.",
+            f"That used {most:,} random samples." * (most < len(self.samples)),
         ]
 
     def _software(self) -> list[str]:

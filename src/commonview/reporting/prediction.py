@@ -67,7 +67,8 @@ class Prediction:
             cells.setdefault(name, {"Predictor": name})[METRICS[metric].title] = interval(
                 row
             ) * bool(row["runs"])
-        found = [(f"Predicting '{self.target}' in five folds", pd.DataFrame(cells.values()))]
+        caption = f"Predicting '{self.target}' for {len(self.held_out):,} held-out samples"
+        found = [(caption, pd.DataFrame(cells.values()))]
         if self.classifies and len(self.held_out):
             found.append(self._confusion())
         return found if cells else []
