@@ -41,6 +41,17 @@ def runs(
     return rows.groupby("seed")["value"].mean()
 
 
+def by_set(metric: str) -> pd.DataFrame:
+    """Methods × the clustering benchmarks."""
+    rows = measured("multiview").query("metric == @metric and view == 'shared'")
+    return rows.groupby(["method", "set"])["value"].mean().unstack()
+
+
+def mean(values: pd.Series) -> str:
+    lost = f" ({values.isna().sum()} collapsed)" if values.hasnans else ""
+    return f"{values.mean():.3f}{lost}"
+
+
 def margin(values: pd.Series) -> float:
     return half_width(values.std(), values.count())
 
@@ -62,6 +73,6 @@ if __name__ == "__main__":
     environment.filters |= {"interval": interval, "verdict": verdict}
     print(
         environment.from_string((HERE / "template.md").read_text(encoding="utf-8")).render(
-            runs=runs, measured=measured
+            runs=runs, measured=measured, by_set=by_set, mean=mean
         )
     )

@@ -180,7 +180,7 @@ _CLUSTERED: dict[str, Any] = {
     "methods": ("raw", "mcca", "parafac2", "augmented_mcca", "augmented_parafac2"),
     "seeds": 10,
 }
-_CLUSTERING = ("raw", "best_view", "spectral", "mcca", "gfa", "graph_fusion")
+_CLUSTERING = ("raw", "best_view", "spectral", "mcca", "graph_fusion")
 # The figures of a user's tables that show the model of all rows.
 OF_A_MODEL = (
     "components",

@@ -56,7 +56,7 @@ function draw(place, points, title, xTitle, yTitle) {
     yaxis: axis(yTitle),
     height: 370,
     margin: { l: 50, r: 10, t: title ? 34 : 10, b: 45 },
-    legend: { orientation: "h", y: -0.2, yanchor: "top", font: { size: 11 } },
+    legend: { orientation: "h", y: -0.2, yanchor: "top", itemsizing: "constant" },
     hovermode: "closest",
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
   };

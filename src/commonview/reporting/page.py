@@ -9,6 +9,7 @@ from jinja2 import Environment
 from PIL import Image
 
 from commonview import __version__
+from commonview.errors import some
 from commonview.files import intact, read_json
 from commonview.reporting import explorer
 from commonview.reporting.findings import findings
@@ -103,8 +104,9 @@ def _of_tables(results: Answers, budget: float) -> dict[str, Any]:
     study, test, leader = results.study, results.answer("significance"), results.leading_method()
     absent = read_json(results.folder / paths.model_list(study.name))
     notes = [
-        f"Not tested, for {results.title(method)}: {note}"
-        for method, note in test[["method", "note"]].drop_duplicates().to_numpy()
+        f"Not tested, for {results.title(method)} (component{'s' * (len(own) > 1)} "
+        f"{some(own, 10)}): {note}"
+        for (method, note), own in test.groupby(["method", "note"], sort=False)["component"]
         if note
     ]
     notes += [

@@ -18,7 +18,7 @@ CAPTIONS = {
     "or, for GFA, explains on its own.",
     "sample_scores": "All samples, on the model of all rows.",
     "view_scores": "Two views' own scores on each component. The model was fitted on these "
-    "samples, so they agree more than new ones would.",
+    "samples, so new ones may agree less.",
     "circle": "The correlation circle: up to 150 of each view's features, those that correlate "
     "most with these components. The circles mark 0.5 and 1.",
     "heatmap": "The features that correlate most with the real components, or with the first if "
@@ -128,8 +128,8 @@ select, input { font: inherit; max-width: 100%; }
 <div class="samples"></div>
 <h4>View against view</h4>
 <p><label>Views <select class="pair"></select></label>
-<span class="note">The model was fitted on these samples, so they agree more than new ones
-would.</span></p>
+<span class="note">The model was fitted on these samples, so new ones may agree
+less.</span></p>
 <div class="views"></div>
 <h4>The features</h4>
 <p><label>Search <input type="search" placeholder="a feature's name"></label>
