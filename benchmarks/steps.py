@@ -155,7 +155,7 @@ def _whole_study(n: int, widths: tuple[int, ...], kind: str, **settings: Any) ->
             "-m",
             "commonview",
             "embed",
-            "results/models/s/parafac2.safetensors",
+            "results/models/s/gfa.safetensors",
             *files,
             "-o",
             "out.parquet",

@@ -97,6 +97,7 @@ class Estimator(_Unset, TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
     deep: ClassVar[bool] = False
     reduces: ClassVar[bool] = True  # a view's embedding is something other than its features
     fewest_views: ClassVar[int | None] = None  # of a sample that it learns from; None is all
+    most_samples: ClassVar[int | None] = None  # past which it learns from so many, at random
 
     def fit(self, views: Views, y: Any = None, *, covariates: Any = None) -> Self:
         """Learn from the samples that have every covariate, and as many views as the method needs.
@@ -129,10 +130,15 @@ class Estimator(_Unset, TransformerMixin, BaseEstimator, auto_wrap_output_keys=N
         if covariates is not None:
             covariates = Covariates.of(aligned.per_sample(covariates, "covariates"))
             used &= covariates.known()
-        arrays = aligned.rows(used)
         self.feature_names_, self.remarks_ = aligned.names, aligned.remarks
-        self.n_samples_ = int(used.sum())
-        self._require_samples(arrays, aligned.samples.sum() - self.n_samples_)
+        left_out = aligned.samples.sum() - used.sum()
+        if self.most_samples and used.sum() > self.most_samples:
+            self.remarks_.append(f"It learned from {self.most_samples:,} random samples.")
+            used[
+                np.random.default_rng(0).permutation(np.flatnonzero(used))[self.most_samples :]
+            ] = False
+        arrays, self.n_samples_ = aligned.rows(used), int(used.sum())
+        self._require_samples(arrays, left_out)
         self.scaling_ = scalings_of(arrays, self.scaling)
         self.preparations_ = fit_preparations(arrays, self.scaling_)
         arrays = prepare(arrays, self.preparations_)

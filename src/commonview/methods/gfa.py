@@ -21,8 +21,10 @@ class GFA(Estimator):
     """Model each view as factors times sparse loadings, plus noise of each feature's own size.
 
     A factor may be shared by all views, by some, or belong to one. Missing cells and views are left
-    out of the likelihood, so it learns from every sample. The embedding is the factors' posterior
-    mean. Shared factors come first, each kind by the variance that it explains. Factors that the
+    out of the likelihood, so it learns from any sample, up to 100,000 at random. The embedding is
+    the factors' posterior mean.
+
+    Shared factors come first, each kind by the variance that it explains. Factors that the
     data do not support are switched off, and are columns of zeros at the end.
 
     Parameters
@@ -70,6 +72,7 @@ class GFA(Estimator):
 
     linear: ClassVar[bool] = True
     fewest_views: ClassVar[int | None] = 1
+    most_samples: ClassVar[int | None] = 100_000
 
     def _fit(self, arrays: list[np.ndarray]) -> None:
         self._fit_scalers(arrays)

@@ -19,8 +19,8 @@ from commonview.methods.views import presence
 class SparseCCA(LinearEstimator):
     """Maximise Σ cov(Xₐ uₐ, X_b u_b) over pairs of views, with few features in each unit vector u.
 
-    Later components are found in what the earlier scores leave of each view. It learns from every
-    sample that has two views.
+    Later components are found in what the earlier scores leave of each view. It learns from the
+    samples that have two views, up to 100,000 at random.
 
     Parameters
     ----------
@@ -61,6 +61,7 @@ class SparseCCA(LinearEstimator):
 
     sparse: ClassVar[bool] = True
     fewest_views: ClassVar[int | None] = 2
+    most_samples: ClassVar[int | None] = 100_000
 
     def _fit(self, arrays: list[np.ndarray]) -> None:
         self._fit_scalers(arrays)

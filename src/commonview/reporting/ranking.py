@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from commonview.evaluation.selection import half_width
+from commonview.evaluation.selection import PROTOCOLS, half_width
 from commonview.reporting.results import SPLIT_TITLES, Results, describe_point
 
 FAR = 0.5  # a subspace distance, for an angle of 60°
@@ -116,7 +116,8 @@ def _failure(results: Results, best: pd.Series) -> str:
 def _name(results: Results, row: pd.Series) -> str:
     own = [axis for axis in results.shown_axes if axis not in results.study.dataset_axes]
     point = describe_point({axis: row[axis] for axis in own})
-    return row["series"] + f" at {point}" * bool(point)
+    name = row["series"].removesuffix(f", {PROTOCOLS.get(row.get('selection'))}")
+    return name + f" [{point}]" * bool(point)
 
 
 def _values(results: Results, row: pd.Series) -> pd.Series:
