@@ -4,7 +4,9 @@ import json
 import os
 import re
 import warnings
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from itertools import combinations, product
 from pathlib import Path
@@ -14,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from commonview.datasets.tables.formats import is_grid, open_file, reading
-from commonview.datasets.tables.read import read_views
+from commonview.datasets.tables.read import Views, read_views
 from commonview.datasets.tables.source import Source
 from commonview.errors import InputError, some
 from commonview.limits import MIN_GROUPS
@@ -66,43 +68,50 @@ def suggest(paths: list[Path], folder: Path) -> Suggestion:
     views, described = _sorted(files)
     _turn(views, described)
     views += [File(f.path, obsm=key) for f in views if len(views) == 1 for key in _measured(f.path)]
-    entries = dict(
-        zip(
-            _view_names([Path(f.obsm or f.path) for f in views]),
-            (f.entry() for f in views),
-            strict=True,
-        )
-    )
-    embedded = [f for f in views if f.text or f.path.suffix.lower() in (".h5ad", ".h5mu")]
-    columns, problem, lines = {}, "", []
-    try:
-        for file in described + embedded[: not described]:
-            own = file.entry() | ({"keep": file.text} if file in views and file.text else {})
-            try:
-                data = read_views(_dropping(entries, views), metadata=own)
-            except InputError:
-                if file in described:
-                    raise
-            else:
-                columns[file] = own, data.metadata
-        data = data if columns else read_views(_dropping(entries, views))
-        lines = [
-            f"View {name}: {has.sum():,} samples, {len(data.features(name)):,} features"
-            for name, has in zip(data.tables, data.present, strict=True)
-        ]
-    except InputError as error:
-        problem = str(error)
-        columns |= {
-            file: (file.entry(), pd.DataFrame()) for file in described if file not in columns
-        }
-    roles = _roles(list(columns.values()))
+    problem = ""
+    for attempt in _attempts(views):
+        try:
+            data, tables = _read(attempt, described)
+        except InputError as error:
+            problem = problem or str(error)
+        else:
+            views, problem = attempt, ""
+            lines = [
+                f"View {name}: {has.sum():,} samples, {len(data.features(name)):,} features"
+                for name, has in zip(data.tables, data.present, strict=True)
+            ]
+            break
+    else:
+        tables, lines = [(file.entry(), pd.DataFrame()) for file in described], []
+    roles = _roles(tables)
     lines += [
         f"Could be {role}: {some((name for _, name in own), 8)}"
         for role, own in roles.items()
         if own
     ]
-    config = _config(_dropping(entries, views), [own for own, _ in columns.values()], roles, folder)
+    config = _config(_entries(views), [own for own, _ in tables], roles, folder)
     return Suggestion(config, lines, problem)
+
+
+def _attempts(views: list[File]) -> Iterator[list[File]]:
+    """The first guess; then with columns of words kept, as a long table needs; then one turned."""
+    yield views
+    if any(file.text for file in views):
+        yield [replace(file, text=[]) for file in views]
+    for other in [file for file in views if file.table is not None and not file.turned]:
+        yield [replace(file, turned=True) if file is other else file for file in views]
+
+
+def _read(views: list[File], described: list[File]) -> tuple[Views, list[tuple[dict, Any]]]:
+    """The views, and each table of metadata with its entry. A view may hold its own."""
+    entries, data, tables = _entries(views), None, []
+    inside = [f for f in views if f.text or f.path.suffix.lower() in (".h5ad", ".h5mu")]
+    for file in described or inside[:1]:
+        entry = file.entry() | ({"keep": file.text} if file.text and not described else {})
+        with suppress(*[] if described else [InputError]):
+            data = read_views(entries, metadata=entry)
+            tables.append((entry, data.metadata))
+    return data or read_views(entries), tables
 
 
 def _opened(path: Path) -> File:
@@ -178,10 +187,10 @@ def _view_names(paths: list[Path]) -> list[str]:
     return [name + f"_{i}" * (names.count(name) > 1) for i, name in enumerate(names, 1)]
 
 
-def _dropping(entries: dict[str, dict], views: list[File]) -> dict[str, dict]:
+def _entries(views: list[File]) -> dict[str, dict]:
     """A view's columns of classes are no features."""
-    each = zip(entries.items(), views, strict=True)
-    return {name: own | ({"drop": f.text} if f.text else {}) for (name, own), f in each}
+    each = zip(_view_names([Path(f.obsm or f.path) for f in views]), views, strict=True)
+    return {name: f.entry() | ({"drop": f.text} if f.text else {}) for name, f in each}
 
 
 def _roles(tables: list[tuple[dict, pd.DataFrame]]) -> dict[str, list[tuple[dict, str]]]:

@@ -1,5 +1,6 @@
 """From files to a report and predictions, as a user goes, and the page in a browser."""
 
+import contextlib
 import shutil
 
 import numpy as np
@@ -8,8 +9,10 @@ import pytest
 import yaml
 from helpers import Project, command, planted, write_tables
 
+from commonview import read_views
 from commonview.reporting import explorer
 from commonview.reporting.results import Answers
+from commonview.suggest import suggest
 
 pytestmark = pytest.mark.xdist_group("report")  # they share one finished run
 MARKUP = "<b>x</b><img src=y onerror=alert(1)></script>"
@@ -50,6 +53,20 @@ def test_init_turns_a_file_and_suggests_each_columns_role(study):
         "groups: patient",
     ):
         assert line in study.init.stdout
+
+
+@pytest.mark.parametrize("shape", ["turned", "long"])
+def test_init_reads_numeric_ids_in_a_header_and_long_tables(shape, tmp_path):
+    ids = pd.Index(1000 + 7 * np.arange(30), name="id")
+    a, b = (pd.DataFrame(x, ids).add_prefix(n) for x, n in zip(planted(30)[0], "ab", strict=True))
+    (a.T if shape == "turned" else a.rename_axis(columns="gene").stack().rename("value")).to_csv(
+        tmp_path / "a.csv"
+    )
+    b.to_csv(tmp_path / "b.csv")
+    config = suggest([tmp_path / "a.csv", tmp_path / "b.csv"], tmp_path).config
+    with contextlib.chdir(tmp_path):
+        data = read_views(yaml.safe_load(config)["studies"]["my_study"]["dataset"]["views"])
+    assert data.views["a"].to_numpy() == pytest.approx(a.to_numpy())
 
 
 def test_the_console_is_short_and_ends_with_the_findings(study):
