@@ -18,8 +18,9 @@ from commonview.study.paths import workflow_root
 
 CONFIG = "config.yaml"
 # With any of these, Snakemake's own output is what was asked for.
-_SHOWING = (
-    "--dry-run --dryrun -n --report --lint --logger --printshellcmds -p --quiet -q --touch -t"
+_SHOWING = re.compile(
+    r"-[nptqlvSD]|--(dry-?run|report|lint|logger|printshellcmds|quiet|touch|version|unlock|archive|"
+    r"(detailed-)?summary|(debug-|d3)?dag|(rule|file)graph|(list|cleanup|delete)(-.*)?)"
 )
 _RUN_HELP = (
     "Run the studies of a config, and print their findings and the report's path. Only what an "
@@ -122,7 +123,7 @@ def run(options: list[str]) -> None:
     named = {option.partition("=")[0] for option in options} | {
         f"-{c}" for own in clusters for c in own
     }
-    if given.verbose or named & set(_SHOWING.split()):
+    if given.verbose or any(map(_SHOWING.fullmatch, named)):
         os.execv(sys.executable, [sys.executable, "-m", "snakemake", *arguments])
     from commonview import console
 

@@ -25,7 +25,7 @@ _REPORTS = 5  # of progress, when not on a terminal
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _VERDICT = re.compile(r"share at least|no evidence|test found|Nothing was tested|^- Predicting")
 _SAID_OTHERWISE = re.compile(
-    r"At least one job did not|Exiting because a job|returned non-zero exit|--keep-incomplete|"
+    r"At least one job did not|Exiting because a job|CalledProcessError in|--keep-incomplete|"
     r"^The report |Removing output files"
 )
 
@@ -44,7 +44,7 @@ class LogHandler(LogHandlerBase):
         self.bar: Any = None
         self.started, self.reported, self.lines = time.monotonic(), 0, 0
         self.failed: dict[str, str] = {}  # each log's cause
-        self.full_log = ""
+        self.full_log, self.is_up_to_date = "", False
 
     def emit(self, record: logging.LogRecord) -> None:
         event, message, fields = getattr(record, "event", None), record.getMessage(), vars(record)
@@ -57,6 +57,8 @@ class LogHandler(LogHandlerBase):
         elif event == LogEvent.GROUP_ERROR:
             for job in fields["job_error_info"]:
                 self._failure(job, quietly=True)
+        elif message.startswith("Nothing to be done"):
+            self.is_up_to_date = True
         elif message.startswith("Complete log"):
             self.full_log = message.partition(": ")[2]
         elif record.levelno >= logging.WARNING and not _SAID_OTHERWISE.search(message):
@@ -139,7 +141,7 @@ def run(arguments: list[str], directory: Path) -> int:
     handler, report = LogHandler.latest, results / paths.REPORT
     if handler:
         handler.finish(succeeded)
-    wanted = succeeded and not settings.targets
+    wanted = handler and handler.is_up_to_date and not settings.targets
     if report.exists() and (wanted or report.stat().st_mtime >= started):
         _show_findings(results / paths.FINDINGS)
         print(f"The report {'' if succeeded else 'of the other studies '}is {report}")

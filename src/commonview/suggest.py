@@ -27,6 +27,7 @@ _MOST_METADATA, _MOST_CLASSES = 300, 20  # columns; and classes of a label
 _METADATA_NAME = re.compile(
     r"(?i)meta(?!bol|gen|prot|trans)|label|annot|pheno|sample|design|covar|outcome"
 )
+_ROLE_NAME = re.compile(r"(?i)label|class|group|batch|outcome|subtype|condition|treatment")
 _GROUP_NAME = re.compile(
     r"(?i)patient|subject|donor|litter|family|cage|speaker|animal|mouse|individual"
 )
@@ -148,6 +149,7 @@ def _sorted(files: list[File]) -> tuple[list[File], list[File]]:
         if file.table is None or (width := len(file.table.names)) > _MOST_METADATA:
             return 0
         named, few = bool(_METADATA_NAME.search(file.path.stem)), len(file.text) / width
+        named |= width <= 12 and any(map(_ROLE_NAME.fullmatch, map(str, file.table.names)))
         return named + few * (few >= 0.1)
 
     several = any(f.path.suffix.lower() in (".mat", ".npz", ".h5mu") for f in files)

@@ -1,6 +1,7 @@
 """After a run, results/ holds what the config asks for."""
 
 import shutil
+import time
 
 import pandas as pd
 import pytest
@@ -49,14 +50,20 @@ def test_an_earlier_configs_answers_go_and_fits_and_the_users_files_stay(finishe
     left = {
         p for kind in ("tables/old", "models/*", "figures/*") for p in results.glob(f"{kind}/*")
     }
-    assert left == {*own, results / "models/s/cca.safetensors"}
+    assert left == {
+        *own,
+        *(results / f"models/s/{name}.safetensors" for name in ("cca", "predictor")),
+    }
     assert finished.files("model.safetensors") == fits
 
 
 def test_a_failed_run_leaves_no_answer_of_the_config_before(finished):
     finished.configure({"studies": {"s": study(finished, methods={"cca": {"n_components": 99}})}})
+    started = time.time()
     finished.run(ok=False)
-    assert not finished.files("*.csv") + finished.files("*.html") + finished.files("models/*/*")
+    left = finished.files("*.csv") + finished.files("*.html") + finished.files("models/*/*")
+    # The predictor waits for no fit, so this run has made it anew.
+    assert all("predictor" in path.name and path.stat().st_mtime > started for path in left)
 
 
 @pytest.mark.parametrize(
