@@ -45,8 +45,12 @@ def install(kind, folder):
 def test_the_tutorial_leads_to_a_report_and_predictions(kind, tmp_path):
     programs = Path(sys.executable).parent if kind == "checkout" else install(kind, tmp_path)
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+    script = "\n".join(block for block in blocks if "pip install" not in block)
+    if kind != "checkout":  # what an install could lack shows as well in a shorter run
+        quick = "{my_study: {seeds: 1, permutations: 99, bootstrap: 2}}"
+        script = script.replace("commonview run", f"commonview run --config 'studies={quick}'")
     shell(
-        "\n".join(block for block in blocks if "pip install" not in block),
+        script,
         tmp_path,
         programs,
         check=True,

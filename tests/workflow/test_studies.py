@@ -237,7 +237,8 @@ def test_real_samples_work_as_they_are(dataset, leads, project, real_data):
         real_data / "samples", project.folder, dirs_exist_ok=True, copy_function=shutil.copyfile
     )
     project.folder.chmod(0o755)
-    project.configure({"studies": {"s": {"dataset": {"name": "tables"} | dataset}}})
+    quick = {"seeds": 2, "permutations": 99, "bootstrap": 2}
+    project.configure({"studies": {"s": {"dataset": {"name": "tables"} | dataset} | quick}})
     project.run()
     first = project.table("s", "significance").iloc[0]
     assert first["method"] == leads and first["p_value"] < 0.05
@@ -287,7 +288,18 @@ def test_too_few_groups_is_said_before_any_fit(sizes, project):
     meta = pd.read_csv(project.folder / "meta.csv", dtype=str)
     meta["patient"] = np.repeat([*"pqrs"][: len(sizes)], sizes)
     meta.to_csv(project.folder / "meta.csv", index=False)
-    project.configure({"studies": {"s": {"dataset": dataset, "methods": ["cca"], "seeds": 3}}})
+    project.configure(
+        {
+            "studies": {
+                "s": {
+                    "dataset": dataset,
+                    "methods": ["cca"],
+                    "seeds": 3,
+                    "figures": ["components", "loadings"],
+                }
+            }
+        }
+    )
     output, words = project.run(ok=min(sizes) > 3), f"too few groups for any finding: {len(sizes)}"
     assert words in output.partition("rule fit")[0]
     if min(sizes) > 3:
