@@ -86,6 +86,7 @@ def test_plug_ins_are_tested_on_a_users_tables_and_stored_if_they_can_be(project
         "coreg",
         "mine",
         "pls",
+        "predictor",
     ]
     page = html.unescape(project.files("report.html")[0].read_text())
     assert "The model of joint is not stored: it holds a PCA" in page

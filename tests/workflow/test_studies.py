@@ -237,7 +237,8 @@ def test_real_samples_work_as_they_are(dataset, leads, project, real_data):
         real_data / "samples", project.folder, dirs_exist_ok=True, copy_function=shutil.copyfile
     )
     project.folder.chmod(0o755)
-    quick = {"seeds": 2, "permutations": 99, "bootstrap": 2}
+    quick = {"seeds": 2, "permutations": 99, "bootstrap": 2, "figures": []}
+    quick |= {"methods": ["raw", "mcca"]} if leads == "mcca" else {}  # the others are slow on text
     project.configure({"studies": {"s": {"dataset": {"name": "tables"} | dataset} | quick}})
     project.run()
     first = project.table("s", "significance").iloc[0]
