@@ -91,7 +91,7 @@ def test_plug_ins_are_tested_on_a_users_tables_and_stored_if_they_can_be(project
     page = html.unescape(project.files("report.html")[0].read_text())
     assert "The model of joint is not stored: it holds a PCA" in page
 
-    command = re.search(r"<pre>commonview (.*)</pre>", page)[1]
+    command = re.search(r"<pre>commonview (embed .*)</pre>", page)[1]
     command = command.replace("a=FILE", "a=a.csv").replace("b=FILE", "b=b.csv").split()
     subprocess.run([sys.executable, "-m", "commonview", *command], cwd=project.folder, check=True)
     assert pd.read_csv(project.folder / "new.csv").shape == (150, 6)
